@@ -1,0 +1,1 @@
+"""How an Atari game is played."""

@@ -1,0 +1,26 @@
+"""What an agent sees of the console."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wann_atari.atari.emulator import RAM_BYTES, Emulator, ScreenKind
+
+
+class Observer:
+    """Turns the emulator's readings into an observation. This base class gives the RAM's bytes.
+
+    A WANN's `size` inputs are the observation divided by `scale`. Observers are sent to worker
+    processes, so they must pickle, and small.
+    """
+
+    screen: ScreenKind | None = None
+    size = RAM_BYTES
+    scale = 255.0
+    dtype: type[np.generic] = np.uint8
+
+    def reset(self) -> None:
+        """Forget the last game."""
+
+    def __call__(self, emulator: Emulator) -> NDArray:
+        """The observation, in an array that later calls leave alone."""
+        return emulator.ram

@@ -1,0 +1,1 @@
+"""The referee, the controls, and any finished run as an agent."""

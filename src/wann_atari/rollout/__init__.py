@@ -1,0 +1,1 @@
+"""Engines that play many policies on many seeds."""

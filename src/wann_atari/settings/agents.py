@@ -1,0 +1,207 @@
+"""Agents as data: a name stands for a block of settings."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
+
+from wann_atari.settings.stages import EpisodeEnd, Evolution, Finetune, Observation
+from wann_atari.settings.values import (
+    MAX_STEPS,
+    Block,
+    Count,
+    Episodes,
+    Name,
+    OneOrMany,
+    Probability,
+    Real,
+    Replicates,
+    Steps,
+    merge,
+    nearest,
+    unknown_key,
+)
+
+CONTROLS = ("random", "constant")
+FINETUNED_SUFFIX = "_finetuned"
+IMAGE_SIZE = 84
+MAX_PARAMETERS = 200_000_000
+
+Kind = Literal["control", "wann", "finetuned", "baseline"]
+Sizes = Annotated[
+    tuple[Annotated[Count, Field(ge=1, le=8192)], ...], OneOrMany, Field(max_length=16)
+]
+Rate = Annotated[Real, Field(gt=0, le=1)]
+Coefficient = Annotated[Real, Field(ge=0, le=1000)]
+Environments = Annotated[Count, Field(ge=1, le=256)]
+Interval = Annotated[Count, Field(ge=1, le=100_000)]
+
+
+class Network(Block):
+    """A gradient-based agent's network. On RAM only `dense` and `activation` apply."""
+
+    layer: Literal["conv", "self_onn"] = "conv"
+    q: Annotated[Count, Field(ge=1, le=16)] = 1
+    widths: Sizes = (16, 32)
+    kernels: Sizes = (8, 4)
+    strides: Sizes = (4, 2)
+    dense: Annotated[Sizes, Field(min_length=1)] = (256,)
+    activation: Literal["relu", "tanh"] = "relu"
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if not len(self.widths) == len(self.kernels) == len(self.strides) > 0:
+            raise ValueError("widths, kernels and strides each need one entry for every layer")
+        if self.layer == "conv" and self.q != 1:
+            raise ValueError(f"q is {self.q}, which needs 'layer: self_onn'")
+        size, inputs, parameters = IMAGE_SIZE, 4, 0
+        for width, kernel, stride in zip(self.widths, self.kernels, self.strides, strict=True):
+            if kernel > size:
+                raise ValueError(f"a kernel of {kernel} does not fit its {size}x{size} input")
+            parameters += inputs * self.q * kernel**2 * width
+            size, inputs = (size - kernel) // stride + 1, width
+        inputs *= size**2
+        for width in self.dense:
+            parameters, inputs = parameters + inputs * width, width
+        if parameters > MAX_PARAMETERS:
+            raise ValueError(f"{parameters:,} weights pass the limit of {MAX_PARAMETERS:,}")
+        return self
+
+
+class PpoHyperparameters(Block):
+    n_envs: Environments = 8
+    n_steps: Annotated[Interval, Field(ge=2)] = 128
+    n_epochs: Annotated[Count, Field(ge=1, le=1000)] = 3
+    batch_size: Annotated[Interval, Field(ge=2)] = 256
+    learning_rate: Rate = 2.5e-4
+    clip_range: Rate = 0.1
+    anneal: bool = True
+    gamma: Probability = 0.99
+    gae_lambda: Probability = 0.95
+    vf_coef: Coefficient = 1.0
+    ent_coef: Coefficient = 0.01
+    max_grad_norm: Annotated[Coefficient, Field(gt=0)] = 0.5
+
+
+class A2cHyperparameters(Block):
+    n_envs: Environments = 16
+    n_steps: Interval = 5
+    learning_rate: Rate = 7e-4
+    optimizer: Literal["rmsprop_tf", "rmsprop"] = "rmsprop_tf"
+    rms_prop_eps: Rate = 1e-5
+    gamma: Probability = 0.99
+    gae_lambda: Probability = 1.0
+    vf_coef: Coefficient = 0.25
+    ent_coef: Coefficient = 0.01
+    max_grad_norm: Annotated[Coefficient, Field(gt=0)] = 0.5
+
+
+class DqnHyperparameters(Block):
+    n_envs: Environments = 1
+    learning_rate: Rate = 1e-4
+    batch_size: Interval = 32
+    buffer_size: Annotated[Count, Field(ge=100, le=10_000_000)] = 100_000
+    learning_starts: Annotated[Count, Field(ge=0, le=MAX_STEPS)] = 100_000
+    train_freq: Interval = 4
+    target_update_interval: Steps = 1000
+    exploration_fraction: Rate = 0.1
+    exploration_final_eps: Probability = 0.01
+    gamma: Probability = 0.99
+    max_grad_norm: Annotated[Coefficient, Field(gt=0)] = 10.0
+
+
+Hyperparameters = PpoHyperparameters | A2cHyperparameters | DqnHyperparameters
+_HYPERPARAMETERS: dict[str, type[Hyperparameters]] = {
+    "ppo": PpoHyperparameters,
+    "a2c": A2cHyperparameters,
+    "dqn": DqnHyperparameters,
+}
+
+
+class Training(Block):
+    """What all gradient-based agents share, unless an agent's own block says otherwise."""
+
+    steps: Steps = 10_000_000
+    episode: EpisodeEnd = "life"
+    clip_rewards: bool = True
+    eval_every: Steps = 250_000
+    eval_episodes: Episodes = 5
+
+
+class Learner(Training):
+    """All that determines how one gradient-based agent is trained."""
+
+    algorithm: Literal["dqn", "a2c", "ppo"]
+    network: Network = Network()
+    hyperparameters: Hyperparameters = Field(default=None, validate_default=True)  # type: ignore[assignment]
+
+    @field_validator("hyperparameters", mode="before")
+    @classmethod
+    def _read_for_the_algorithm(cls, value: object, info: ValidationInfo) -> object:
+        model = _HYPERPARAMETERS.get(info.data.get("algorithm", ""))
+        return model.model_validate(value) if model else PpoHyperparameters()
+
+
+class BaselineAgent(Learner):
+    like: str | None = None
+    replicates: Replicates | None = None
+    observations: Annotated[tuple[Observation, ...], OneOrMany] = ("ram", "image")
+
+
+class Baselines(Training):
+    """The shared training settings, and beside them each agent's block under its name."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[Name, BaselineAgent] = Field(init=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _copy_likenesses(cls, data: object) -> object:
+        if not isinstance(data, Mapping):
+            return data
+        blocks = {key: value for key, value in data.items() if key not in Training.model_fields}
+        defined = [
+            name
+            for name, block in blocks.items()
+            if isinstance(block, Mapping) and block.keys() & {"algorithm", "like"}
+        ]
+        for name in blocks.keys() - defined:
+            if isinstance(blocks[name], Mapping) and defined:
+                raise ValueError(
+                    f"there is no agent {name!r}; did you mean {nearest(name, defined)!r}?"
+                    " A new agent needs an 'algorithm' or a 'like'"
+                )
+            raise ValueError(unknown_key(name, [*Training.model_fields, *defined]))
+        return {**data, **{name: _with_likeness(blocks, (name,)) for name in blocks}}
+
+    @property
+    def agents(self) -> dict[str, BaselineAgent]:
+        return self.__pydantic_extra__
+
+    def learner(self, name: str) -> Learner:
+        """The agent's block, completed with the shared settings."""
+        own = self.agents[name].model_dump(include=set(Learner.model_fields), exclude_unset=True)
+        return Learner(**{**self.model_dump(include=set(Training.model_fields)), **own})
+
+
+def _with_likeness(blocks: Mapping[str, Any], chain: tuple[str, ...]) -> Mapping[str, Any]:
+    block = blocks[chain[-1]]
+    if block.get("like") is None:
+        return block
+    like = str(block["like"])
+    if like not in blocks:
+        raise ValueError(
+            f"{chain[-1]} is like {like!r}, which is no agent; "
+            f"did you mean {nearest(like, blocks)!r}?"
+        )
+    if like in chain:
+        raise ValueError(f"'like' goes in a circle: {' -> '.join((*chain, like))}")
+    return merge(_with_likeness(blocks, (*chain, like)), block)
+
+
+class WannAgent(Block):
+    """A WANN, and its finetuned twin. Keys that it leaves out come from the study."""
+
+    evolution: Evolution = Evolution()
+    finetune: Finetune = Finetune()
+    replicates: Replicates | None = None

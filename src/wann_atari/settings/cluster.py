@@ -1,0 +1,27 @@
+"""Where jobs run. None of these settings is part of a result, so changing one reruns nothing."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from wann_atari.settings.values import Block, Count, Real
+
+SlurmName = Annotated[str, Field(pattern=r"^\w[\w.,@+-]{0,199}$")]
+Threads = Annotated[Count, Field(ge=1, le=1024)]
+Hours = Annotated[Real, Field(ge=1 / 60, le=24 * 365)]
+
+
+class JobThreads(Block):
+    search: Threads = 8
+    vae: Threads = 4
+    baseline: Threads = 4
+
+
+class Cluster(Block):
+    account: SlurmName | None = None
+    cpu_partition: SlurmName | None = None
+    gpu_partition: SlurmName | None = "gpu"
+    image_search_on_gpu: bool = False
+    max_hours: Hours | None = None
+    threads: JobThreads = JobThreads()
+    checkpoint_seconds: Annotated[Real, Field(ge=0, le=86_400)] = 180

@@ -1,0 +1,125 @@
+"""The settings of each stage. The defaults are the full study's, as in `config.yaml`."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from wann_atari.settings.values import Block, Count, Episodes, Probability, Real, Steps
+
+Observation = Literal["ram", "image"]
+EpisodeEnd = Literal["life", "game"]
+EpisodeSteps = Annotated[Count, Field(ge=1, le=1_000_000)]
+Generations = Annotated[Count, Field(ge=1, le=1_000_000)]
+Population = Annotated[Count, Field(ge=2, le=10_000)]
+
+
+class Protocol(Block):
+    """How a game is played, by every agent, in training and in scoring."""
+
+    frame_skip: Annotated[Count, Field(ge=1, le=64)] = 4
+    sticky: Annotated[Real, Field(ge=0, le=0.99)] = 0.25
+    noop_max: Annotated[Count, Field(ge=0, le=1000)] = 30
+    actions: Literal["full", "minimal"] = "full"
+
+
+class Rollout(Block):
+    engine: Literal["shared", "plain"] = "shared"
+
+
+class VaeTraining(Block):
+    architecture: Literal["rgb160", "gray84"] = "rgb160"
+    latent: Annotated[Count, Field(ge=1, le=1024)] = 128
+    epochs: Annotated[Count, Field(ge=1, le=10_000)] = 150
+    patience: Annotated[Count, Field(ge=1, le=10_000)] = 5
+    batch_size: Annotated[Count, Field(ge=2, le=4096)] = 256
+    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 1e-4
+    beta: Annotated[Real, Field(ge=0, le=1000)] = 1.0
+    validation_share: Annotated[Real, Field(gt=0, le=0.5)] = 0.2
+
+
+class Vae(VaeTraining):
+    episodes: Episodes = 75
+    max_steps: EpisodeSteps = 5000
+
+
+class ImportanceAnalysis(Block):
+    engine: Literal["fanova", "sklearn"] = "fanova"
+    select: Literal["predicted", "observed", "fixed"] = "predicted"
+    permutations: Annotated[Count, Field(ge=19, le=100_000)] = 999
+
+
+class Importance(ImportanceAnalysis):
+    configs: Annotated[Count, Field(ge=2, le=1000)] = 30
+    repeats: Annotated[Count, Field(ge=1, le=100)] = 1
+    steps: Steps = 1_000_000
+
+
+class Mutation(Block):
+    """The five hyperparameters that the importance stage ranks, under Gaier and Ha's names."""
+
+    prob_addConn: Probability = 0.2
+    prob_addNode: Probability = 0.25
+    prob_enable: Probability = 0.05
+    prob_mutAct: Probability = 0.5
+    prob_initEnable: Probability = 0.5
+
+
+class Search(Block):
+    """Everything about a search except its mutation probabilities."""
+
+    steps: Steps = 10_000_000
+    population: Population = 32
+    episode: EpisodeEnd = "life"
+    max_steps: EpisodeSteps = 1500
+    cull_ratio: Annotated[Real, Field(ge=0, le=0.9)] = 0.2
+    elite_ratio: Annotated[Real, Field(ge=0, le=0.9)] = 0.2
+    tournament: Annotated[Count, Field(ge=1, le=10_000)] = 8
+    rank_by_connections: Probability = 0.8
+    confirmations: Annotated[Count, Field(ge=1, le=1000)] = 20
+
+
+class Evolution(Search, Mutation):
+    pass
+
+
+class GenerationsByObservation(Block):
+    ram: Generations = 300
+    image: Generations = 150
+
+
+def _one_number_for_both(value: object) -> object:
+    return {"ram": value, "image": value} if isinstance(value, int | float | str) else value
+
+
+class Tuning(Block):
+    """The finetuning settings that do not depend on the observation or on the search."""
+
+    steps: Steps | None = None
+    population: Annotated[Population, Field(ge=4)] = 32
+    episodes: Annotated[Count, Field(ge=1, le=1000)] = 4
+    sigma: Annotated[Real, Field(gt=0, le=100)] = 0.5
+    validation_episodes: Annotated[Count, Field(ge=1, le=1000)] = 20
+    validate_every: Generations = 10
+
+
+class Finetune(Tuning):
+    generations: Annotated[GenerationsByObservation, BeforeValidator(_one_number_for_both)] = (
+        GenerationsByObservation()
+    )
+    episode: EpisodeEnd | None = None
+    max_steps: EpisodeSteps | None = None
+
+
+class Evaluation(Block):
+    episodes: Episodes = 30
+    validation_episodes: Episodes = 10
+    max_frames: Annotated[Count, Field(ge=64, le=10_000_000)] = 108_000
+    deterministic: bool = False
+
+
+class Behaviour(Block):
+    """The report's checks of whether an agent is really playing."""
+
+    frozen_episodes: Episodes = 10
+    sweep_episodes: Episodes = 3
+    gif_steps: Annotated[Count, Field(ge=1, le=10_000)] = 300

@@ -1,0 +1,125 @@
+"""A task is all the settings that one job's result depends on, and no others.
+
+Records store tasks. A field added later needs a default that means what was done without it.
+"""
+
+from typing import Literal
+
+from wann_atari.settings.agents import Kind, Learner
+from wann_atari.settings.stages import (
+    Behaviour,
+    EpisodeEnd,
+    Evaluation,
+    ImportanceAnalysis,
+    Mutation,
+    Observation,
+    Protocol,
+    Rollout,
+    Search,
+    Tuning,
+    VaeTraining,
+)
+from wann_atari.settings.values import Block
+
+
+class GameTask(Block):
+    game: str
+    seed: int
+    protocol: Protocol
+
+
+class FramesTask(GameTask):
+    architecture: Literal["rgb160", "gray84"]
+    episodes: int
+    max_steps: int
+
+
+class VaeTask(GameTask):
+    vae: VaeTraining
+
+
+class TrialTask(GameTask):
+    """One short search, with configuration number `config` of those drawn from `space_seed`."""
+
+    space_seed: int
+    config: int
+    repeat: int
+    search: Search
+    rollout: Rollout
+
+
+class ImportanceTask(Block):
+    game: str
+    seed: int
+    analysis: ImportanceAnalysis
+    defaults: Mutation
+
+
+class RunTask(GameTask):
+    observation: Observation
+    agent: str
+    replicate: int
+
+
+class EvolutionTask(RunTask):
+    """`pinned` holds the probabilities that do not come from the importance stage."""
+
+    search: Search
+    pinned: dict[str, float]
+    rollout: Rollout
+
+
+class FinetuneTask(RunTask):
+    tuning: Tuning
+    generations: int
+    episode: EpisodeEnd
+    max_steps: int
+    rollout: Rollout
+
+
+class BaselineTask(RunTask):
+    learner: Learner
+
+
+class ScoresTask(GameTask):
+    """`seed` is the game's, so that all agents meet the same games. Controls observe nothing."""
+
+    observation: Observation | None
+    agent: str
+    replicate: int
+    kind: Kind
+    evaluation: Evaluation
+
+
+class BehaviourTask(ScoresTask):
+    behaviour: Behaviour
+
+
+class RunOutline(Block):
+    """One run in the tables. Paths start at the study's folder.
+
+    A control is listed once for each observation, with the same folder.
+    """
+
+    observation: Observation
+    agent: str
+    replicate: int
+    kind: Kind
+    folder: str
+    cost_records: tuple[str, ...]  # the jobs whose steps add up to its cost, its own last
+    finished: bool = True
+
+
+class GameOutline(Block):
+    game: str
+    protocol: Protocol
+    evaluation: Evaluation
+    runs: tuple[RunOutline, ...]
+    vae_folder: str | None
+    importance_folder: str | None
+    trial_records: tuple[str, ...]
+
+
+class StudyOutline(Block):
+    study: str
+    games: tuple[GameOutline, ...]

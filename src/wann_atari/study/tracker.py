@@ -1,0 +1,96 @@
+"""What a long computation tells the outside: how far it is, and how to carry on from there."""
+
+import hashlib
+import logging
+import pickle
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from wann_atari.study.files import atomic, write_json
+
+CHECKPOINT_FILE = "checkpoint.pickle"
+PROGRESS_FILE = "progress.json"
+PROGRESS_FORMAT = 1
+_SECONDS_BETWEEN_REPORTS = 10
+_CHECKSUM_BYTES = 32
+log = logging.getLogger(__name__)
+
+
+class Interrupted(Exception):
+    """The job was asked to stop, and has saved its checkpoint."""
+
+
+class Tracker:
+    """A computation's link to whatever runs it. This base class keeps and shows nothing."""
+
+    def resume(self) -> Any | None:
+        """The state last saved by `checkpoint`, if there is one."""
+        return None
+
+    def checkpoint(self, state: Callable[[], object]) -> None:
+        """Offer a picklable state. Cheap unless a save is due; may raise `Interrupted`."""
+
+    def progress(self, done: float, total: float, unit: str, note: str = "") -> None:
+        """Say how far the work is. Cheap enough to call often."""
+
+
+class JobTracker(Tracker):
+    """Keeps the checkpoint and the progress in a job's working folder."""
+
+    def __init__(self, folder: Path, checkpoint_seconds: float) -> None:
+        self.stop_requested = False
+        self.resumes = 0
+        self._folder = folder
+        self._checkpoint_seconds = checkpoint_seconds
+        self._started = self._last_saved = time.monotonic()
+        self._last_reported = -float("inf")
+        self._earlier_seconds = 0.0
+        self._first_progress: dict[str, tuple[float, float]] = {}
+
+    @property
+    def seconds(self) -> float:
+        """Time spent on the result, in this attempt and in those it carries on from."""
+        return self._earlier_seconds + time.monotonic() - self._started
+
+    def resume(self) -> Any | None:
+        path = self._folder / CHECKPOINT_FILE
+        if not path.exists():
+            return None
+        content = memoryview(path.read_bytes())
+        payload = content[_CHECKSUM_BYTES:]
+        if hashlib.sha256(payload).digest() != content[:_CHECKSUM_BYTES]:
+            log.warning("The checkpoint is cut short or damaged: starting from the beginning.")
+            return None
+        self._earlier_seconds, resumes, state = pickle.loads(payload)
+        self.resumes = resumes + 1
+        log.info("Resuming from a checkpoint, %s into the job.", _clock(self._earlier_seconds))
+        return state
+
+    def checkpoint(self, state: Callable[[], object]) -> None:
+        stopping = self.stop_requested
+        if stopping or time.monotonic() - self._last_saved >= self._checkpoint_seconds:
+            payload = pickle.dumps((self.seconds, self.resumes, state()), pickle.HIGHEST_PROTOCOL)
+            with atomic(self._folder / CHECKPOINT_FILE) as path, path.open("wb") as file:
+                file.writelines([hashlib.sha256(payload).digest(), payload])
+            self._last_saved = time.monotonic()
+        if stopping:
+            raise Interrupted
+
+    def progress(self, done: float, total: float, unit: str, note: str = "") -> None:
+        now = time.monotonic()
+        since, done_then = self._first_progress.setdefault(unit, (now, done))
+        if now - self._last_reported < _SECONDS_BETWEEN_REPORTS and done < total:
+            return
+        self._last_reported = now
+        rest = max(total - done, 0)
+        left = rest * (now - since) / (done - done_then) if done > done_then else None
+        text = f"{done:,.0f}/{total:,.0f} {unit}, {_clock(left if rest else 0)} left"
+        log.info("%s%s", text, note and f"; {note}")
+        write_json(self._folder / PROGRESS_FILE, {"format": PROGRESS_FORMAT, "text": text})
+
+
+def _clock(seconds: float | None) -> str:
+    return "?" if seconds is None else str(timedelta(seconds=round(seconds)))

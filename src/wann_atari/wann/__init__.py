@@ -1,0 +1,1 @@
+"""Weight Agnostic Neural Networks: genomes, their search and their finetuning."""

@@ -1,0 +1,37 @@
+"""Helpers that several test files share."""
+
+import pickle
+
+from wann_atari.study.tracker import Interrupted, Tracker
+
+
+class StopAfter(Tracker):
+    """Interrupts at the n-th offered checkpoint; used again, it resumes from there."""
+
+    def __init__(self, offers):
+        self.offers = offers
+        self.saved = None
+        self.interruptions = 0
+        self._seen = 0
+
+    def resume(self):
+        return None if self.saved is None else pickle.loads(self.saved)
+
+    def checkpoint(self, state):
+        self._seen += 1
+        if self._seen % self.offers == 0:
+            self.saved = pickle.dumps(state())
+            self.interruptions += 1
+            raise Interrupted
+
+
+def run_with_interruptions(work, every):
+    """Call `work(tracker)` until it ends, interrupting it at each `every`-th checkpoint."""
+    tracker = StopAfter(every)
+    while True:
+        try:
+            result = work(tracker)
+        except Interrupted:
+            continue
+        assert tracker.interruptions > 0, "the work ended before it could be interrupted"
+        return result
