@@ -124,8 +124,11 @@ class Training(Block):
     steps: Steps = 10_000_000
     episode: EpisodeEnd = "life"
     clip_rewards: bool = True
+    press_fire: bool = False
     eval_every: Steps = 250_000
     eval_episodes: Episodes = 5
+    eval_max_frames: Annotated[Count, Field(ge=64, le=10_000_000)] = 108_000
+    eval_deterministic: bool = False
 
 
 class Learner(Training):

@@ -1,0 +1,36 @@
+"""The job that trains one gradient-based agent."""
+
+from contextlib import closing
+
+import torch
+
+from wann_atari.baselines.agent import torch_threads
+from wann_atari.baselines.archive import write_archive
+from wann_atari.baselines.environments import HISTORY_COLUMNS, Environments
+from wann_atari.baselines.models import count_parameters
+from wann_atari.baselines.training import Run
+from wann_atari.baselines.validation import EVALUATION_COLUMNS
+from wann_atari.study.files import write_csv
+from wann_atari.study.stages import Facts, Workspace
+from wann_atari.study.tasks import BaselineTask
+
+
+def train_baseline(task: BaselineTask, work: Workspace) -> Facts:
+    on_gpu = task.observation == "image" and torch.cuda.is_available()
+    with closing(Environments(task)) as environments, torch_threads(work.threads):
+        run = Run(task, environments, "cuda" if on_gpu else "cpu", work.tracker)
+        run.train()
+        scripted = environments.scripted_steps
+    write_archive(work.folder / "model.zip", run.learner, run.description)
+    write_csv(work.folder / "history.csv", HISTORY_COLUMNS, environments.history)
+    write_csv(work.folder / "evaluations.csv", EVALUATION_COLUMNS, run.validation.rows)
+    return Facts(
+        steps={"training": environments.steps + scripted},
+        device=torch.cuda.get_device_name() if on_gpu else "cpu",
+        details={
+            "parameters": count_parameters(run.learner),
+            "scripted_steps": scripted,
+            "evaluation_steps": run.validation.steps,
+            "training_seconds": round(run.training_seconds, 3),
+        },
+    )

@@ -1,0 +1,86 @@
+"""From a task to a Stable-Baselines3 model, and a model's training state out and in again."""
+
+import io
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from wann_atari.baselines.networks import policy_arguments
+from wann_atari.baselines.replay import FrameReplayBuffer
+from wann_atari.settings.agents import A2cHyperparameters, PpoHyperparameters
+from wann_atari.study.tasks import BaselineTask
+
+Model = A2C | DQN | PPO
+_COUNTERS = ("num_timesteps", "_n_updates", "_episode_num", "_last_episode_starts")
+_DQN_STATE = ("_n_calls", "exploration_rate", "replay_buffer")
+
+
+def build_model(task: BaselineTask, environments: VecEnv, device: str) -> Model:
+    settings = task.learner.hyperparameters
+    policy = policy_arguments(task.learner.network, task.observation)
+    arguments = settings.model_dump(exclude={"n_envs", "anneal", "optimizer"})
+    algorithm: type[Model]
+    if isinstance(settings, PpoHyperparameters):
+        algorithm = PPO
+        if settings.anneal:
+            for key in ("learning_rate", "clip_range"):
+                arguments[key] = LinearSchedule(arguments[key], 0.0, 1.0)
+    elif isinstance(settings, A2cHyperparameters):
+        algorithm = A2C
+        if settings.optimizer == "rmsprop_tf":
+            policy["optimizer_class"] = RMSpropTFLike
+            policy["optimizer_kwargs"] = {"eps": settings.rms_prop_eps}
+    else:
+        algorithm = DQN
+        # Stable-Baselines3 counts `train_freq` in steps of all the environments together.
+        arguments["train_freq"] = max(settings.train_freq // settings.n_envs, 1)
+        arguments["gradient_steps"] = max(settings.n_envs // settings.train_freq, 1)
+        if task.observation == "image":
+            arguments["replay_buffer_class"] = FrameReplayBuffer
+    if algorithm is not A2C:
+        policy["optimizer_kwargs"] = {"fused": True} | ({"eps": 1e-5} if algorithm is PPO else {})
+    kind = "CnnPolicy" if task.observation == "image" else "MlpPolicy"
+    model = algorithm(
+        kind, environments, policy_kwargs=policy, seed=task.seed, device=device, **arguments
+    )
+    model.set_logger(Logger(None, []))  # the default one leaves a folder behind in /tmp
+    return model
+
+
+def count_parameters(model: Model) -> int:
+    """Those that are trained, which DQN's target network is not."""
+    network = model.q_net if isinstance(model, DQN) else model.policy
+    return sum(each.numel() for each in network.parameters())
+
+
+def training_state(model: Model) -> dict[str, Any]:
+    """All that the next rollout and update depend on, apart from the environments."""
+    tensors = io.BytesIO()
+    torch.save(model.get_parameters(), tensors)  # so that it loads on either kind of device
+    names = _COUNTERS + (_DQN_STATE if isinstance(model, DQN) else ())
+    return {
+        "tensors": tensors.getvalue(),
+        "attributes": {name: getattr(model, name) for name in names},
+        "numpy": np.random.get_state(),
+        "actions": model.action_space.np_random.bit_generator.state,
+        "torch": torch.get_rng_state(),
+        "cuda": torch.cuda.get_rng_state() if model.device.type == "cuda" else None,
+    }
+
+
+def restore_training(model: Model, state: dict[str, Any], observations: np.ndarray) -> None:
+    model.set_parameters(torch.load(io.BytesIO(state["tensors"]), map_location="cpu"))
+    vars(model).update(state["attributes"], _last_obs=observations)
+    if isinstance(model, DQN) and model.replay_buffer is not None:
+        model.replay_buffer.device = model.device
+    np.random.set_state(state["numpy"])
+    model.action_space.np_random.bit_generator.state = state["actions"]
+    torch.set_rng_state(state["torch"])
+    if model.device.type == "cuda" and state["cuda"] is not None:
+        torch.cuda.set_rng_state(state["cuda"])

@@ -1,0 +1,83 @@
+"""The features extractors, and the policies that settings describe."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor, nn
+
+from wann_atari.baselines.self_onn import SelfONN2d
+from wann_atari.errors import UserError
+from wann_atari.settings.agents import Network
+from wann_atari.settings.stages import Observation
+
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+
+
+class ImageExtractor(BaseFeaturesExtractor):
+    """Convolutions, then dense layers, for the "CnnPolicy" of A2C, PPO and DQN.
+
+    With `q` above 1 the convolutions are Self-ONN layers of that order.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Box,
+        q: int = 1,
+        widths: Sequence[int] = (32, 64, 64),
+        kernels: Sequence[int] = (8, 4, 3),
+        strides: Sequence[int] = (4, 2, 1),
+        dense: Sequence[int] = (512,),
+        activation: type[nn.Module] = nn.ReLU,
+    ) -> None:
+        if len(observation_space.shape) != 3:
+            raise UserError(f"ImageExtractor needs images, not shape {observation_space.shape}.")
+        if not len(widths) == len(kernels) == len(strides):
+            raise UserError("widths, kernels and strides each need one entry for every layer.")
+        inputs, *sides = observation_space.shape
+        layers: list[nn.Module] = []
+        for width, kernel, stride in zip(widths, kernels, strides, strict=True):
+            if kernel > min(sides):
+                raise UserError(f"A kernel of {kernel} does not fit its input of {sides}.")
+            shape = (inputs, width, kernel, stride)
+            layers += [nn.Conv2d(*shape) if q == 1 else SelfONN2d(*shape, q=q), activation()]
+            inputs, sides = width, [(side - kernel) // stride + 1 for side in sides]
+        layers.append(nn.Flatten())
+        inputs *= sides[0] * sides[1]
+        for width in dense:
+            layers += [nn.Linear(inputs, width), activation()]
+            inputs = width
+        super().__init__(observation_space, inputs)
+        self.layers = nn.Sequential(*layers)
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return self.layers(observations.contiguous(memory_format=torch.channels_last))
+
+
+class RamExtractor(BaseFeaturesExtractor):
+    """Each byte over 255, as a WANN gets it. Stable-Baselines3 scales images only."""
+
+    def __init__(self, observation_space: spaces.Box) -> None:
+        super().__init__(observation_space, observation_space.shape[0])
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return observations / 255
+
+
+def policy_arguments(network: Network, observation: Observation) -> dict[str, Any]:
+    """`policy_kwargs`. Actor and critic share all hidden layers on images, and none on RAM."""
+    activation = ACTIVATIONS[network.activation]
+    if observation == "ram":
+        return {
+            "features_extractor_class": RamExtractor,
+            "net_arch": list(network.dense),
+            "activation_fn": activation,
+        }
+    shape = network.model_dump(exclude={"layer", "activation"})
+    return {
+        "features_extractor_class": ImageExtractor,
+        "features_extractor_kwargs": {**shape, "activation": activation},
+        "net_arch": [],
+    }

@@ -1,0 +1,97 @@
+"""One training run: Stable-Baselines3's loop, with our work done between its updates."""
+
+import math
+import time
+from statistics import fmean
+from typing import Any
+
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.common.callbacks import BaseCallback
+
+from wann_atari.baselines.agent import Diverged
+from wann_atari.baselines.archive import Description
+from wann_atari.baselines.environments import Environments
+from wann_atari.baselines.models import build_model, restore_training, training_state
+from wann_atari.baselines.validation import Validation
+from wann_atari.study.tasks import BaselineTask
+from wann_atari.study.tracker import Tracker
+
+_LOSSES = ("train/loss", "train/policy_loss", "train/value_loss")
+_RECENT_GAMES = 20
+
+
+class Run(BaseCallback):
+    """Before each rollout no step is half done, so that is where it checks, evaluates and saves."""
+
+    def __init__(
+        self, task: BaselineTask, environments: Environments, device: str, tracker: Tracker
+    ) -> None:
+        super().__init__()
+        self.task = task
+        self.environments = environments
+        self.learner = build_model(task, environments, device)
+        self.description = Description(
+            agent=task.agent,
+            algorithm=task.learner.algorithm,
+            observation=task.observation,
+            actions=environments.action_space.n,  # type: ignore[attr-defined]
+            network=task.learner.network,
+            press_fire=task.learner.press_fire,
+        )
+        self.validation = Validation(task, self.description)
+        self.training_seconds = 0.0
+        self._tracker = tracker
+        if not isinstance(self.learner, DQN):
+            # Otherwise torch would fail on such logits, before any loss is there to check.
+            self.learner.policy.action_net.register_forward_hook(self._check_logits)
+
+    def train(self) -> None:
+        if saved := self._tracker.resume():
+            self._restore(saved)
+        self._left_off = time.monotonic()
+        steps_left = self.task.learner.steps - self.learner.num_timesteps
+        self.learner.learn(steps_left, self, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        if not all(each.isfinite().all() for each in self.learner.policy.parameters()):
+            raise Diverged(self.task.agent, "a weight")
+        self._on_rollout_start()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        self.training_seconds += time.monotonic() - self._left_off
+        steps, logged = self.learner.num_timesteps, self.learner.logger.name_to_value
+        if not all(math.isfinite(logged.get(name, 0.0)) for name in _LOSSES):
+            raise Diverged(self.task.agent, f"its loss after {steps:,} steps")
+        if self.validation.is_due(steps):
+            self.validation.catch_up(
+                steps, self.learner.policy.state_dict(), self._offer_checkpoint
+            )
+        recent = [game["score"] for game in self.environments.history[-_RECENT_GAMES:]]
+        note = f"the last {len(recent)} games scored {fmean(recent):,.1f}" if recent else ""
+        self._tracker.progress(steps, self.task.learner.steps, "steps", note)
+        self._offer_checkpoint()
+        self._left_off = time.monotonic()
+
+    def _check_logits(self, layer: object, inputs: object, logits: torch.Tensor) -> None:
+        if not math.isfinite(logits.detach().sum()):
+            steps = self.learner.num_timesteps
+            raise Diverged(self.task.agent, f"its output, and so its loss, after {steps:,} steps")
+
+    def _offer_checkpoint(self) -> None:
+        self._tracker.checkpoint(self._state)
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "model": training_state(self.learner),
+            "environments": self.environments.state(),
+            "validation": self.validation.state(),
+            "seconds": self.training_seconds,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        observations = self.environments.restore(state["environments"])
+        restore_training(self.learner, state["model"], observations)
+        self.validation.restore(state["validation"])
+        self.training_seconds = state["seconds"]

@@ -1,0 +1,87 @@
+"""The evaluations during training: the referee's games, on emulators of their own."""
+
+from collections.abc import Callable
+
+from wann_atari.atari.protocol import Play
+from wann_atari.baselines.agent import make_agent, torch_threads
+from wann_atari.baselines.archive import Description, Weights
+from wann_atari.evaluation.agent import Agent
+from wann_atari.evaluation.referee import Referee
+from wann_atari.settings.seeds import game_seeds
+from wann_atari.study.tasks import BaselineTask
+
+EVALUATION_COLUMNS = ("steps", "episode", "seed", "score", "first_life_score", "truncated")
+# Five minutes of play. Waiting for the cap, a stuck agent costs more to evaluate than to train.
+IDLE_FRAMES = 18_000
+_STEPS_BETWEEN_PAUSES = 500
+
+
+class _Idle(Exception):
+    """Ends a game in which the score has stopped moving."""
+
+
+class Validation:
+    """Plays the same validation games at every multiple of `eval_every`, and at the end."""
+
+    def __init__(self, task: BaselineTask, description: Description) -> None:
+        self.rows: list[dict[str, int]] = []
+        self.steps = 0
+        self._learner = task.learner
+        self._description = description
+        self._referee = Referee(task.game, task.protocol, task.learner.eval_max_frames)
+        self._seeds = game_seeds("validation", task.seed, task.learner.eval_episodes)
+
+    def state(self) -> tuple[list[dict[str, int]], int]:
+        return self.rows, self.steps
+
+    def restore(self, state: tuple[list[dict[str, int]], int]) -> None:
+        self.rows, self.steps = state
+
+    def is_due(self, trained_steps: int) -> bool:
+        finished = len(self.rows) // len(self._seeds)
+        return finished * self._learner.eval_every < self._learner.steps and (
+            self._next_mark() <= trained_steps
+        )
+
+    def catch_up(self, trained_steps: int, weights: Weights, pause: Callable[[], None]) -> None:
+        """Play what is due. `pause` is called often; if it raises, finished games are kept."""
+        agent = make_agent(self._description, weights, self._learner.eval_deterministic)
+        games = len(self._seeds)
+        # One rollout can pass several marks, and the same weights would play the same games.
+        played: dict[int, dict[str, int]] = {}
+        with torch_threads(1):
+            while self.is_due(trained_steps):
+                episode = len(self.rows) % games
+                if episode not in played:
+                    played[episode] = self._play(agent, self._seeds[episode], pause)
+                self.rows.append({"steps": self._next_mark(), "episode": episode} | played[episode])
+
+    def _next_mark(self) -> int:
+        finished = len(self.rows) // len(self._seeds)
+        return min((finished + 1) * self._learner.eval_every, self._learner.steps)
+
+    def _play(self, agent: Agent, seed: int, pause: Callable[[], None]) -> dict[str, int]:
+        idle_steps = IDLE_FRAMES // self._referee.protocol.frame_skip
+        score = scored_at = 0
+
+        def watch(play: Play) -> None:
+            nonlocal score, scored_at
+            if play.score != score:
+                score, scored_at = play.score, play.steps
+            if play.steps - scored_at >= idle_steps and not play.done:
+                raise _Idle(play)
+            if play.steps % _STEPS_BETWEEN_PAUSES == 0:
+                pause()
+
+        try:
+            result = self._referee.play(agent, seed, watch=watch)
+            truncated = result.truncated
+        except _Idle as idle:
+            result, truncated = idle.args[0], True
+        self.steps += result.steps
+        return {
+            "seed": seed,
+            "score": result.score,
+            "first_life_score": result.first_life_score,
+            "truncated": truncated,
+        }
