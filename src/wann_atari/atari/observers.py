@@ -17,6 +17,7 @@ class Observer:
     size = RAM_BYTES
     scale = 255.0
     dtype: type[np.generic] = np.uint8
+    device: object = "cpu"  # where observations are computed, for the record
 
     def reset(self) -> None:
         """Forget the last game."""

@@ -1,0 +1,81 @@
+"""Where policies earn their fitness: the one signature that all engines have."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wann_atari.rollout.policy import Policy
+from wann_atari.study.tracker import Tracker
+
+State = TypeVar("State")
+
+
+class Played(NamedTuple):
+    """Both arrays are (policies, seeds)."""
+
+    scores: NDArray[np.float64]
+    steps: NDArray[np.int64]
+
+
+def carry_on() -> None:
+    """A pause in which nothing happens."""
+
+
+class Arena(ABC):
+    n_inputs: int
+    n_actions: int
+    emulated_steps = 0
+    _emulated_when_settled = 0
+
+    @abstractmethod
+    def play(
+        self, policies: Sequence[Policy], seeds: Sequence[int], pause: Callable[[], None] = carry_on
+    ) -> Played:
+        """Play every policy on every seed, calling `pause` often, at points safe to stop at."""
+
+    def settle(self) -> None:
+        """Mark the end of a generation."""
+        self._emulated_when_settled = self.emulated_steps
+
+    def memory(self) -> Any:
+        """What `recall` needs for the current generation, played again, to count the same."""
+        return self._emulated_when_settled
+
+    def recall(self, memory: Any) -> None:
+        self.emulated_steps = self._emulated_when_settled = memory
+
+    def close(self) -> None:  # noqa: B027
+        """Release worker processes."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def run_generations(
+    state: State,
+    advance: Callable[[State, Callable[[], None]], State | None],
+    arena: Arena,
+    tracker: Tracker,
+) -> State:
+    """Replace `state` by `advance(state, pause)` until that is None, resuming if interrupted.
+
+    `advance` must leave the old state intact, since a checkpoint in mid-generation saves it.
+    """
+    if (saved := tracker.resume()) is not None:
+        state, memory = saved
+        arena.recall(memory)
+
+    def pause() -> None:
+        tracker.checkpoint(lambda: (state, arena.memory()))
+
+    while (following := advance(state, pause)) is not None:
+        state = following
+        arena.settle()
+        pause()
+    return state

@@ -1,0 +1,103 @@
+"""A leg is a short stretch of new play: restore a state, replay up to a fork, then go on."""
+
+import math
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wann_atari.atari.emulator import FRAMES_TO_REDRAW
+from wann_atari.atari.protocol import WRAPPED_REWARD
+from wann_atari.rollout.kernels import decode_move, encode_move
+from wann_atari.rollout.plain import Rules
+from wann_atari.rollout.policy import Policy
+
+# Shorter legs find merges sooner and replay less; longer ones save fewer states.
+_STEPS_PER_LEG_ON_RAM = 16
+_STEPS_PER_LEG_ON_SCREENS = 48
+
+
+class Origin(NamedTuple):
+    """The way to a node: from a saved state, or else from a game's opening, by these moves."""
+
+    state: bytes | None
+    noops: int
+    moves: list[int]
+
+
+class Leg(NamedTuple):
+    node: int
+    move: int
+    origin: Origin
+    lives: int
+    steps: int  # that the leading rollout has taken so far
+    policy: int
+    seed: int
+
+
+class Stretch(NamedTuple):
+    """What a leg found."""
+
+    nodes: NDArray[np.int32]  # a row for each step: move, reward, lives, ended
+    observations: NDArray[Any]
+    states: dict[int, bytes]  # by row
+
+
+class Brief(NamedTuple):
+    policies: Sequence[Policy]
+    noops: list[int]  # by seed
+    delays: list[NDArray[np.int8]]  # by seed
+
+
+def steps_to_redraw(rules: Rules) -> int:
+    """How far before a fork a state must lie for the screen to be right at the fork."""
+    return math.ceil(FRAMES_TO_REDRAW / rules.protocol.frame_skip) if rules.observer.screen else 0
+
+
+class LegRunner:
+    def __init__(self, rules: Rules) -> None:
+        self.emulator = rules.emulator()
+        self._rules = rules
+        self._redraw = steps_to_redraw(rules)
+        self._length = _STEPS_PER_LEG_ON_SCREENS if self._redraw else _STEPS_PER_LEG_ON_RAM
+
+    def opening(self, noops: int) -> Stretch:
+        reward = self.emulator.begin(noops)
+        node = (noops, reward, self.emulator.lives, self.emulator.over)
+        observation = self._rules.observer(self.emulator)
+        return Stretch(np.array([node], np.int32), observation[np.newaxis], {})
+
+    def __call__(self, brief: Brief, leg: Leg) -> Stretch:
+        emulator, observer = self.emulator, self._rules.observer
+        frame_skip, one_life = self._rules.protocol.frame_skip, self._rules.episode == "life"
+        policy, delays = brief.policies[leg.policy], brief.delays[leg.seed]
+        if leg.origin.state is None:
+            emulator.begin(leg.origin.noops)
+        else:
+            emulator.restore(zlib.decompress(leg.origin.state))
+        for move in leg.origin.moves:
+            emulator.step(*decode_move(move))
+
+        # Counted from the console's reset, so that games with different openings can merge.
+        head_start = brief.noops[leg.seed] // frame_skip
+        nodes: list[tuple[int, int, int, bool]] = []
+        observations, states = [], {}
+        move, lives, steps = leg.move, leg.lives, leg.steps
+        while True:
+            previous, delay, action = decode_move(move)
+            reward = emulator.step(previous, delay, action)
+            steps += 1
+            wrapped = reward <= WRAPPED_REWARD
+            ended = emulator.over or wrapped or (one_life and emulator.lives < lives)
+            lives = emulator.lives
+            observations.append(observer(emulator))
+            phase = (head_start + steps) % self._length
+            if phase == 0 and not ended and (state := emulator.save()):
+                states[len(nodes)] = zlib.compress(state, 1)
+            nodes.append((move, 0 if wrapped else reward, lives, ended))
+            if ended or steps == len(delays) or phase == self._redraw:
+                return Stretch(np.array(nodes, np.int32), np.array(observations), states)
+            wanted = policy.action(observations[-1], observer.scale)
+            move = encode_move(action, int(delays[steps]), wanted, frame_skip)

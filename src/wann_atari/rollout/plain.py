@@ -1,0 +1,75 @@
+"""The engine that plays each rollout alone. It defines what the shared engine must equal."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from wann_atari.atari.emulator import Emulator
+from wann_atari.atari.observers import Observer
+from wann_atari.atari.protocol import Play
+from wann_atari.rollout.arena import Arena, Played, carry_on
+from wann_atari.rollout.crew import Crew
+from wann_atari.rollout.policy import Policy
+from wann_atari.settings.stages import EpisodeEnd, Protocol
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a rollout is."""
+
+    game: str
+    protocol: Protocol
+    observer: Observer
+    episode: EpisodeEnd
+    max_steps: int
+
+    def emulator(self, never_restore: bool = False) -> Emulator:
+        return Emulator(self.game, self.protocol, self.observer.screen, never_restore)
+
+
+def play_alone(emulator: Emulator, rules: Rules, policy: Policy, seed: int) -> tuple[int, int]:
+    """One rollout's score and steps."""
+    play = Play(emulator, seed, rules.max_steps)
+    while not play.done and not (rules.episode == "life" and play.lives_lost):
+        play.step(policy.action(rules.observer(emulator), rules.observer.scale))
+    return play.score, play.steps
+
+
+class _Player:
+    def __init__(self, rules: Rules, never_restore: bool) -> None:
+        self._rules = rules
+        self._emulator = rules.emulator(never_restore)
+
+    def __call__(
+        self, brief: tuple[Sequence[Policy], Sequence[int]], piece: tuple[int, int]
+    ) -> tuple[int, int]:
+        (policies, seeds), (policy, seed) = brief, piece
+        return play_alone(self._emulator, self._rules, policies[policy], seeds[seed])
+
+
+class PlainArena(Arena):
+    def __init__(self, rules: Rules, processes: int = 1, never_restore: bool = False) -> None:
+        self.n_inputs = rules.observer.size
+        self.n_actions = len(rules.emulator().action_names)
+        self._crew = Crew(partial(_Player, rules, never_restore), processes)
+
+    def play(
+        self, policies: Sequence[Policy], seeds: Sequence[int], pause: Callable[[], None] = carry_on
+    ) -> Played:
+        shape = (len(policies), len(seeds))
+        played = Played(np.zeros(shape), np.zeros(shape, np.int64))
+
+        def finish(cell: tuple[int, int], result: tuple[int, int]) -> None:
+            played.scores[cell], played.steps[cell] = result
+
+        cells = deque(product(*map(range, shape)))
+        self._crew.work_through((policies, seeds), cells, finish, pause)
+        self.emulated_steps += int(played.steps.sum())
+        return played
+
+    def close(self) -> None:
+        self._crew.close()

@@ -1,0 +1,150 @@
+"""The engine that emulates each distinct play once.
+
+Rollouts walk a tree of known plays in compiled code. When some reach a move that nobody has made,
+one of them leads the emulator on for a leg, the tree grows by it, and they all walk on.
+"""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wann_atari.atari.emulator import NO_ACTION_YET
+from wann_atari.atari.protocol import Chance
+from wann_atari.errors import UserError
+from wann_atari.rollout import kernels
+from wann_atari.rollout.arena import Arena, Played, carry_on
+from wann_atari.rollout.crew import Crew
+from wann_atari.rollout.legs import Brief, Leg, LegRunner, Stretch, steps_to_redraw
+from wann_atari.rollout.plain import Rules, play_alone
+from wann_atari.rollout.policy import Policy
+from wann_atari.rollout.tree import PlayTree
+
+# Past this the tree is forgotten, at the end of a generation or of a wave.
+MAX_TREE_BYTES = 100 * 2**20
+# A wave's rollouts are few enough that it fits in memory even if none of them share a step.
+MAX_STEPS_PER_WAVE = 1_000_000
+STEPS_BETWEEN_SPOT_CHECKS = 500_000
+log = logging.getLogger(__name__)
+Cell = tuple[int, int]  # a rollout: the places of its policy and of its seed
+
+
+class SharedArena(Arena):
+    def __init__(self, rules: Rules, processes: int = 1) -> None:
+        self._rules = rules
+        self._redraw = steps_to_redraw(rules)
+        self._reference = rules.emulator(never_restore=True)
+        self._tree = self._empty_tree()
+        self._steps_until_spot_check = 0
+        self._spot_checks = np.random.default_rng(0)
+        self.n_inputs = rules.observer.size
+        self.n_actions = len(self._reference.action_names)
+        self._crew = Crew(partial(LegRunner, rules), processes)
+
+    def _empty_tree(self) -> PlayTree:
+        observer = self._rules.observer
+        # Equal states may still have different pictures, so only plays on RAM merge.
+        return PlayTree(observer.size, observer.dtype, merging=observer.screen is None)
+
+    def play(
+        self, policies: Sequence[Policy], seeds: Sequence[int], pause: Callable[[], None] = carry_on
+    ) -> Played:
+        rules = self._rules
+        chances = [Chance(rules.protocol, seed) for seed in seeds]
+        delays = [chance.delays(rules.max_steps) for chance in chances]
+        brief = Brief(policies, [chance.noops for chance in chances], delays)
+        cursors = np.zeros((len(policies), len(seeds), kernels.SCORE + 1), np.int64)
+        cells = [
+            (policy, seed) for seed, policy in product(range(len(seeds)), range(len(policies)))
+        ]
+        wave = max(MAX_STEPS_PER_WAVE // rules.max_steps, 1)
+        for first in range(0, len(cells), wave):
+            if first:
+                self._forget_if_large()
+            self._play_wave(brief, cells[first : first + wave], cursors, pause)
+        played = Played(cursors[..., kernels.SCORE].astype(float), cursors[..., kernels.STEPS])
+        self._spot_check(policies, seeds, played)
+        return played
+
+    def _play_wave(
+        self, brief: Brief, cells: list[Cell], cursors: NDArray[np.int64], pause: Callable[[], None]
+    ) -> None:
+        tree, scale = self._tree, self._rules.observer.scale
+        frame_skip = self._rules.protocol.frame_skip
+        waiting: dict[tuple[int, int], list[Cell]] = {}
+        legs: deque[Leg] = deque()
+
+        def walk(cell: Cell) -> None:
+            (policy, seed), cursor = cell, cursors[cell]
+            known = (tree.observations, scale, tree.links)
+            move = kernels.walk(
+                *brief.policies[policy], *known, brief.delays[seed], frame_skip, cursor
+            )
+            if move == kernels.FINISHED:
+                return
+            node = int(cursor[kernels.NODE])
+            group = waiting.setdefault((node, move), [])
+            if not group:
+                origin = tree.origin_of(node, self._redraw)
+                lives, steps = int(tree.links[node, kernels.LIVES]), int(cursor[kernels.STEPS])
+                legs.append(Leg(node, move, origin, lives, steps, policy, seed))
+            group.append(cell)
+
+        def finish(leg: Leg, stretch: Stretch) -> None:
+            # Where plays merge, whether a tip must be replayed to depends on which rollout got
+            # there first. Leaving those few steps out keeps the count the same on any cores.
+            if not tree.merging or tree.links[leg.node, kernels.FIRST_CHILD] != kernels.NOWHERE:
+                self.emulated_steps += len(leg.origin.moves)
+            self.emulated_steps += len(stretch.nodes)
+            tree.graft(leg.node, stretch)
+            for cell in waiting.pop((leg.node, leg.move)):
+                walk(cell)
+
+        for cell in cells:
+            root = self._root(brief.noops[cell[1]])
+            cursors[cell] = root, 0, NO_ACTION_YET, tree.links[root, kernels.REWARD]
+            walk(cell)
+        self._crew.work_through(brief, legs, finish, pause)
+
+    def _root(self, noops: int) -> int:
+        if noops not in self._tree.roots:
+            self._tree.plant(noops, self._crew.worker.opening(noops))
+        return self._tree.roots[noops]
+
+    def _spot_check(self, policies: Sequence[Policy], seeds: Sequence[int], played: Played) -> None:
+        """Now and then, play one rollout again on an emulator that has never been restored."""
+        self._steps_until_spot_check -= int(played.steps.sum())
+        if self._steps_until_spot_check > 0:
+            return
+        self._steps_until_spot_check = STEPS_BETWEEN_SPOT_CHECKS
+        policy, seed = self._spot_checks.integers(played.steps.shape)
+        shared = int(played.scores[policy, seed]), int(played.steps[policy, seed])
+        alone = play_alone(self._reference, self._rules, policies[policy], seeds[seed])
+        if shared != alone:
+            raise UserError(
+                f"Shared rollouts are not exact in {self._rules.game}: seed {seeds[seed]} gave"
+                f" (score, steps) {shared}, but {alone} when played alone. Set"
+                " 'rollout: {engine: plain}' for this game, and please report it."
+            )
+        log.info("Spot check: a rollout played alone gave the same score and steps, %s.", alone)
+
+    def _forget_if_large(self) -> None:
+        if self._tree.nbytes > MAX_TREE_BYTES:
+            self._tree = self._empty_tree()
+
+    def settle(self) -> None:
+        self._forget_if_large()
+
+    def memory(self) -> Any:
+        return self.emulated_steps, self._tree
+
+    def recall(self, memory: Any) -> None:
+        self.emulated_steps, self._tree = memory
+
+    def close(self) -> None:
+        self._crew.close()

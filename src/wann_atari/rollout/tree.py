@@ -1,0 +1,92 @@
+"""Every play emulated so far, as a tree whose nodes are steps and whose edges are moves."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wann_atari.rollout.kernels import (
+    ENDED,
+    FIRST_CHILD,
+    LIVES,
+    MOVE,
+    NOWHERE,
+    PARENT,
+    SAME_AS,
+    SIBLING,
+)
+from wann_atari.rollout.legs import Origin, Stretch
+
+_LINKS = SAME_AS + 1
+_FIRST_CAPACITY = 4096
+_BYTES_PER_DICTIONARY_ENTRY = 250
+
+
+class PlayTree:
+    """A move is what was pressed in each frame, so plays are shared across seeds too.
+
+    With `merging`, a node whose saved state has been seen before leads on to that earlier node.
+    """
+
+    def __init__(self, width: int, dtype: type[np.generic], merging: bool) -> None:
+        self.merging = merging
+        self.size = 0
+        self.links = np.empty((_FIRST_CAPACITY, _LINKS), np.int32)
+        self.observations: NDArray[Any] = np.empty((_FIRST_CAPACITY, width), dtype)
+        self.roots: dict[int, int] = {}  # by the number of opening NOOP frames
+        self._states: dict[int, bytes] = {}
+        self._nodes_by_state: dict[tuple[bytes, int], int] = {}
+        self._state_bytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * (self.links[0].nbytes + self.observations[0].nbytes) + self._state_bytes
+
+    def plant(self, noops: int, opening: Stretch) -> None:
+        """Add a game's opening: one node, whose move is its number of NOOP frames."""
+        self.roots[noops] = self.size
+        self.graft(NOWHERE, opening)
+
+    def graft(self, parent: int, stretch: Stretch) -> None:
+        first, end = self.size, self.size + len(stretch.nodes)
+        if end > len(self.links):
+            self._grow(2 * end)
+        self.observations[first:end] = stretch.observations
+        rows, ids = self.links[first:end], np.arange(first, end)
+        rows[:, MOVE : ENDED + 1] = stretch.nodes
+        rows[:, PARENT], rows[:, FIRST_CHILD] = ids - 1, ids + 1
+        rows[:, SIBLING], rows[:, SAME_AS] = NOWHERE, ids
+        rows[0, PARENT], rows[-1, FIRST_CHILD] = parent, NOWHERE
+        if parent != NOWHERE:
+            rows[0, SIBLING] = self.links[parent, FIRST_CHILD]
+            self.links[parent, FIRST_CHILD] = first
+        self.size = end
+        for row, state in stretch.states.items():
+            node = twin = first + row
+            if self.merging:
+                twin = self._nodes_by_state.setdefault((state, int(rows[row, LIVES])), node)
+                rows[row, SAME_AS] = twin
+            if twin == node:
+                self._states[node] = state
+                self._state_bytes += len(state) + _BYTES_PER_DICTIONARY_ENTRY
+
+    def origin_of(self, node: int, at_least: int) -> Origin:
+        """The way to `node` from the last saved state that lies `at_least` steps before it."""
+        moves: list[int] = []
+        while node not in self._states or len(moves) < at_least:
+            node, move = self.links[node, PARENT : MOVE + 1].tolist()
+            if node == NOWHERE:
+                return Origin(None, move, moves[::-1])
+            moves.append(move)
+        return Origin(self._states[node], 0, moves[::-1])
+
+    def _grow(self, capacity: int) -> None:
+        for name in ("links", "observations"):
+            old = getattr(self, name)
+            new = np.empty((capacity, old.shape[1]), old.dtype)
+            new[: self.size] = old[: self.size]
+            setattr(self, name, new)
+
+    def __getstate__(self) -> dict[str, Any]:
+        used = slice(self.size + 1)
+        return {**vars(self), "links": self.links[used], "observations": self.observations[used]}

@@ -1,0 +1,113 @@
+"""`champion.json`: a network, its weights, and what it was made to play."""
+
+import json
+from dataclasses import dataclass, field
+from graphlib import CycleError
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from wann_atari.errors import UserError
+from wann_atari.settings.stages import Observation, Protocol
+from wann_atari.study.files import read_json, write_text
+from wann_atari.wann.activations import ACTIVATION_NAMES, IDENTITY
+from wann_atari.wann.genome import Genome
+
+CHAMPION_FORMAT = 1
+MAX_NODES = 100_000
+# With node values capped too, no sum or square can then overflow.
+MAX_WEIGHT = 1e30
+_Nodes = Annotated[int, Field(ge=0, le=MAX_NODES)]
+_Weight = Annotated[FiniteFloat, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
+
+
+class Origin(BaseModel, frozen=True):
+    """What a network's inputs and outputs mean. All None for a task other than Atari."""
+
+    game: str | None = None
+    observation: Observation | None = None
+    protocol: Protocol | None = None
+    vae_sha256: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Champion:
+    """`weights`, one for each enabled gene, replace the best `shared_weight` once finetuned."""
+
+    genome: Genome
+    shared_weight: float
+    weights: NDArray[np.float64] | None = None
+    origin: Origin = field(default_factory=Origin)
+
+    @property
+    def best_weights(self) -> float | NDArray[np.float64]:
+        return self.shared_weight if self.weights is None else self.weights
+
+
+class _Stored(BaseModel):
+    format: int
+    origin: Origin
+    inputs: _Nodes
+    outputs: Annotated[_Nodes, Field(ge=1)]
+    shared_weight: _Weight
+    activations: Annotated[list[int], Field(max_length=MAX_NODES)]  # of outputs, then hidden nodes
+    genes: list[tuple[_Nodes, _Nodes, bool]]
+    weights: list[_Weight] | None
+
+
+def save_champion(path: Path, champion: Champion) -> None:
+    genome = champion.genome
+    genes = (genome.sources.tolist(), genome.targets.tolist(), genome.enabled.tolist())
+    stored = _Stored(
+        format=CHAMPION_FORMAT,
+        origin=champion.origin,
+        inputs=genome.n_inputs,
+        outputs=genome.n_outputs,
+        shared_weight=champion.shared_weight,
+        activations=genome.activations[genome.first_output :].tolist(),
+        genes=list(zip(*genes, strict=True)),
+        weights=None if champion.weights is None else champion.weights.tolist(),
+    )
+    lines = [f' "{key}": {json.dumps(value)}' for key, value in stored.model_dump().items()]
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def load_champion(path: Path) -> Champion:
+    try:
+        stored = _Stored.model_validate(read_json(path, CHAMPION_FORMAT))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise UserError(f"{path} is not a champion: {where}: {problem['msg']}.") from error
+    if unknown := set(stored.activations) - ACTIVATION_NAMES.keys():
+        raise UserError(f"{path} has activation {min(unknown)}; the ids run from 1 to 11.")
+    sources, targets, enabled = np.array(stored.genes, np.int32).reshape(-1, 3).T
+    activations = np.array([IDENTITY] * (1 + stored.inputs) + stored.activations, np.int8)
+    genome = Genome(stored.inputs, stored.outputs, activations, sources, targets, enabled > 0)
+    check_genome(genome, path)
+    weights = None if stored.weights is None else np.array(stored.weights)
+    if weights is not None and len(weights) != genome.connection_count:
+        raise UserError(
+            f"{path} has {len(weights)} weights for {genome.connection_count} enabled connections."
+        )
+    return Champion(genome, stored.shared_weight, weights, stored.origin)
+
+
+def check_genome(genome: Genome, path: Path) -> None:
+    """Refuse a network from a file unless it is feed-forward, from its inputs to its outputs."""
+    ends = np.stack([genome.sources, genome.targets], axis=1)
+    if genome.hidden_count < 0 or (ends >= genome.node_count).any():
+        raise UserError(f"{path} uses a node that it gives no activation for.")
+    if len(np.unique(ends, axis=0)) < len(ends):
+        raise UserError(f"{path} lists a connection twice.")
+    if (genome.targets < genome.first_output).any():
+        raise UserError(f"{path} has a connection into an input, so it is not feed-forward.")
+    if ((genome.sources >= genome.first_output) & (genome.sources < genome.first_hidden)).any():
+        raise UserError(f"{path} has a connection out of an output, so it is not feed-forward.")
+    try:
+        _ = genome.layers
+    except CycleError as error:
+        raise UserError(f"{path} holds a cycle, so it is not feed-forward.") from error

@@ -1,0 +1,125 @@
+"""CMA-ES (Hansen and Ostermeier 2001) on the weights of a fixed topology."""
+
+import copy
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wann_atari.rollout.arena import Arena, run_generations
+from wann_atari.settings.seeds import derive_seed, game_seeds
+from wann_atari.settings.stages import Tuning
+from wann_atari.study.tracker import Tracker
+from wann_atari.wann.genome import Genome
+from wann_atari.wann.network import Wiring
+
+HISTORY_COLUMNS = (
+    *("generation", "steps", "validation_steps", "emulated_steps"),
+    *("min_fit", "mean_fit", "max_fit", "validation_fit"),
+)
+MAX_WEIGHTS_WITH_FULL_COVARIANCE = 300
+# cma needs two dimensions; a smaller network gets spare ones that change nothing.
+_MIN_DIMENSIONS = 2
+
+
+@dataclass(frozen=True)
+class FinetuneResult:
+    """`weights` is the distribution's mean that did best on the validation seeds."""
+
+    strategy: Any
+    weights: NDArray[np.float64]
+    validation_fit: float = -np.inf
+    steps: int = 0
+    validation_steps: int = 0
+    history: tuple[dict[str, float], ...] = ()
+
+    @property
+    def generations(self) -> int:
+        """The history's first row is the start, before any generation."""
+        return len(self.history) - 1
+
+
+class _Normal:
+    """A picklable `randn`, which keeps cma off numpy's global generator."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+
+    def __call__(self, *shape: int) -> NDArray[np.float64]:
+        return self._random.standard_normal(shape)
+
+
+def _strategy(start: NDArray[np.float64], settings: Tuning, seed: int) -> Any:
+    import cma  # slow to load, and a search has no use for it
+
+    options = {
+        "popsize": settings.population,
+        "CMA_diagonal": len(start) > MAX_WEIGHTS_WITH_FULL_COVARIANCE,
+        "seed": np.nan,
+        "randn": _Normal(derive_seed(seed, "cma")),
+        "verbose": -9,
+    }
+    padded = np.pad(start, (0, max(_MIN_DIMENSIONS - len(start), 0)))
+    return cma.CMAEvolutionStrategy(padded, settings.sigma, options)
+
+
+def finetune(
+    arena: Arena,
+    genome: Genome,
+    shared_weight: float,
+    settings: Tuning,
+    generations: int,
+    seed: int,
+    tracker: Tracker | None = None,
+) -> FinetuneResult:
+    """Tune a weight for each enabled connection, for `generations` or `settings.steps`."""
+    tracker = tracker or Tracker()
+    wiring, size = Wiring(genome), genome.connection_count
+    start = np.full(size, shared_weight)
+
+    def is_over(generation: int, steps: int) -> bool:
+        return generation >= generations or steps >= (settings.steps or np.inf) or size == 0
+
+    def advance(state: FinetuneResult, pause: Callable[[], None]) -> FinetuneResult | None:
+        if state.history and is_over(state.generations, state.steps):
+            return None
+        generation = len(state.history)
+        row: dict[str, float] = {}
+        if generation:
+            strategy = copy.deepcopy(state.strategy)  # a checkpoint may still need the old one
+            candidates = strategy.ask()
+            first = (generation - 1) * settings.episodes
+            seeds = game_seeds("training", seed, settings.episodes, first)
+            played = arena.play([wiring.policy(each[:size]) for each in candidates], seeds, pause)
+            fits = played.scores.mean(axis=1)
+            with warnings.catch_warnings(action="ignore"):  # flat fitness is common in Atari
+                strategy.tell(candidates, (-fits).tolist())
+            state = replace(state, strategy=strategy, steps=state.steps + int(played.steps.sum()))
+            row = {"min_fit": fits.min(), "mean_fit": fits.mean(), "max_fit": fits.max()}
+
+        if generation % settings.validate_every == 0 or is_over(generation, state.steps):
+            mean = np.array(state.strategy.mean[:size])
+            seeds = game_seeds("validation", seed, settings.validation_episodes)
+            played = arena.play([wiring.policy(mean)], seeds, pause)
+            fit = row["validation_fit"] = float(played.scores.mean())
+            spent = state.validation_steps + int(played.steps.sum())
+            state = replace(state, validation_steps=spent)
+            if fit > state.validation_fit:
+                state = replace(state, weights=mean, validation_fit=fit)
+
+        row |= {"generation": generation, "steps": state.steps}
+        row |= {"validation_steps": state.validation_steps, "emulated_steps": arena.emulated_steps}
+        note = f"best validation fit {state.validation_fit:.1f}"
+        if settings.steps and state.steps / settings.steps > generation / generations:
+            tracker.progress(state.steps, settings.steps, "steps", note)
+        else:
+            tracker.progress(
+                generation, generations, "generations", f"{state.steps:,} steps, {note}"
+            )
+        return replace(state, history=(*state.history, row))
+
+    first = FinetuneResult(_strategy(start, settings, seed), start)
+    return run_generations(first, advance, arena, tracker)

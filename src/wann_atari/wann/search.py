@@ -1,0 +1,138 @@
+"""The weight-agnostic topology search of Gaier and Ha (2019), on any arena."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wann_atari.rollout.arena import Arena, run_generations
+from wann_atari.settings.seeds import derive_seed, game_seeds
+from wann_atari.settings.stages import Mutation, Search
+from wann_atari.study.tracker import Tracker
+from wann_atari.wann.genome import SHARED_WEIGHTS, Genome, minimal_genome
+from wann_atari.wann.mutation import mutate
+from wann_atari.wann.network import shared_weight_policies
+from wann_atari.wann.ranking import pareto_order
+
+HISTORY_COLUMNS = (
+    *("generation", "steps", "confirmation_steps", "emulated_steps"),
+    *("elite_fit", "best_fit", "peak_fit", "hidden_nodes", "connections"),
+)
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The search after some number of generations."""
+
+    population: tuple[Genome, ...]
+    champion: Genome
+    confirmed: tuple[float, ...] = (-np.inf,)  # the champion's mean score with each shared weight
+    steps: int = 0
+    confirmation_steps: int = 0
+    history: tuple[dict[str, float], ...] = ()
+
+    @property
+    def generations(self) -> int:
+        return len(self.history)
+
+    @property
+    def best_fit(self) -> float:
+        return _mean(self.confirmed)
+
+    @property
+    def best_weight(self) -> float:
+        return SHARED_WEIGHTS[int(np.argmax(self.confirmed))]
+
+
+def _mean(scores: NDArray[np.float64] | tuple[float, ...]) -> float:
+    # Rounded, so that the order of addition cannot turn a tie into a record.
+    return round(float(np.mean(scores)), 9)
+
+
+def search(
+    arena: Arena, settings: Search, odds: Mutation, seed: int, tracker: Tracker | None = None
+) -> SearchResult:
+    """Evolve until `settings.steps` have been taken; confirmations are counted apart."""
+    tracker = tracker or Tracker()
+    random = np.random.default_rng(derive_seed(seed, "first generation"))
+    population = tuple(
+        minimal_genome(arena.n_inputs, arena.n_actions, odds.prob_initEnable, random)
+        for _ in range(settings.population)
+    )
+
+    def advance(state: SearchResult, pause: Callable[[], None]) -> SearchResult | None:
+        if state.steps >= settings.steps:
+            return None
+        state = _next_generation(state, arena, settings, odds, seed, pause)
+        note = f"generation {state.generations}, best fit {state.best_fit:.1f}"
+        tracker.progress(state.steps, settings.steps, "steps", note)
+        return state
+
+    return run_generations(SearchResult(population, population[0]), advance, arena, tracker)
+
+
+def _next_generation(
+    state: SearchResult,
+    arena: Arena,
+    settings: Search,
+    odds: Mutation,
+    seed: int,
+    pause: Callable[[], None],
+) -> SearchResult:
+    policies = [policy for genome in state.population for policy in shared_weight_policies(genome)]
+    played = arena.play(policies, game_seeds("training", seed, 1, state.generations), pause)
+    scores = played.scores.reshape(len(state.population), len(SHARED_WEIGHTS))
+    state = replace(state, steps=state.steps + int(played.steps.sum()))
+
+    elite = int(scores.mean(axis=1).argmax())
+    elite_fit = _mean(scores[elite])
+    if elite_fit > state.best_fit:
+        # Always the same seeds, so that challenger and champion meet the same games.
+        seeds = game_seeds("validation", seed, settings.confirmations)
+        replayed = arena.play(shared_weight_policies(state.population[elite]), seeds, pause)
+        spent = state.confirmation_steps + int(replayed.steps.sum())
+        state = replace(state, confirmation_steps=spent)
+        confirmed = tuple(replayed.scores.mean(axis=1).tolist())
+        if _mean(confirmed) > state.best_fit:
+            state = replace(state, champion=state.population[elite], confirmed=confirmed)
+
+    row = {
+        "generation": state.generations + 1,
+        "steps": state.steps,
+        "confirmation_steps": state.confirmation_steps,
+        "emulated_steps": arena.emulated_steps,
+        "elite_fit": elite_fit,
+        "best_fit": state.best_fit,
+        "peak_fit": max(state.confirmed),
+        "hidden_nodes": state.champion.hidden_count,
+        "connections": state.champion.connection_count,
+    }
+    random = np.random.default_rng(derive_seed(seed, "offspring", state.generations))
+    ranked = rank(state.population, scores, settings, random)
+    offspring = breed(ranked, settings, odds, random)
+    return replace(state, population=offspring, history=(*state.history, row))
+
+
+def rank(
+    population: tuple[Genome, ...],
+    scores: NDArray[np.float64],
+    settings: Search,
+    random: np.random.Generator,
+) -> list[Genome]:
+    """Best first, by mean score and by either smallness or the best weight's score."""
+    if random.random() < settings.rank_by_connections:
+        second = np.array([1 / max(genome.connection_count, 1) for genome in population])
+    else:
+        second = scores.max(axis=1)
+    return [population[i] for i in pareto_order(np.column_stack([scores.mean(axis=1), second]))]
+
+
+def breed(
+    ranked: list[Genome], settings: Search, odds: Mutation, random: np.random.Generator
+) -> tuple[Genome, ...]:
+    """The elites unchanged, then mutated winners of tournaments among the survivors."""
+    survivors = len(ranked) - int(settings.cull_ratio * len(ranked))
+    elites = int(settings.elite_ratio * survivors)
+    parents = random.integers(survivors, size=(len(ranked) - elites, settings.tournament)).min(1)
+    return (*ranked[:elites], *(mutate(ranked[parent], odds, random) for parent in parents))
