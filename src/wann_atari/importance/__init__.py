@@ -1,0 +1,1 @@
+"""Which mutation probabilities matter, and which set of them to evolve with."""

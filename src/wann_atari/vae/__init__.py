@@ -1,0 +1,1 @@
+"""From screens to the latents that a WANN takes as its inputs."""

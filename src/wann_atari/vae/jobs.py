@@ -1,0 +1,55 @@
+"""The frames stage and the VAE stage."""
+
+from dataclasses import asdict, fields
+
+from wann_atari.errors import UserError
+from wann_atari.study.files import write_csv
+from wann_atari.study.stages import Facts, Workspace
+from wann_atari.study.tasks import FramesTask, VaeTask
+from wann_atari.vae.collection import collect
+from wann_atari.vae.frames import FRAMES_FILE, Frames
+from wann_atari.vae.weights import VAE_FILE, VaeDescription, save_weights
+
+
+def collect_frames(task: FramesTask, work: Workspace) -> Facts:
+    return Facts(steps={"frames": collect(task, work.folder / FRAMES_FILE, work.tracker)})
+
+
+def train_vae(task: VaeTask, work: Workspace) -> Facts:
+    # Imported here, so that collecting frames loads no torch.
+    import torch
+
+    from wann_atari.vae.picture import draw_reconstructions
+    from wann_atari.vae.training import Epoch, Trainer
+
+    torch.set_num_threads(work.threads)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.backends.cudnn.deterministic = True
+    with Frames(work.upstream["frames"] / FRAMES_FILE) as frames:
+        if (frames.game, frames.architecture.name) != (task.game, task.vae.architecture):
+            raise UserError(
+                f"{frames.path} holds {frames.architecture.name} frames of {frames.game},"
+                f" not {task.vae.architecture} frames of {task.game}."
+            )
+        trainer = Trainer(frames, task.vae, task.seed, device)
+        best = trainer.run(work.tracker)
+        picture = work.folder / "reconstructions.png"
+        draw_reconstructions(picture, trainer.model, frames, trainer.validation_frames)
+    description = VaeDescription(task.game, frames.architecture, task.vae.latent)
+    save_weights(work.folder / VAE_FILE, description, trainer.progress.best_weights)
+    write_csv(
+        work.folder / "history.csv",
+        [*(each.name for each in fields(Epoch)), "is_best"],
+        ({**asdict(row), "is_best": row.epoch == best.epoch} for row in trainer.progress.history),
+    )
+    return Facts(
+        device=device.type,
+        details={
+            "best_epoch": best.epoch,
+            "reconstruction": best.validation_reconstruction,
+            "kl": best.validation_kl,
+            "total": best.validation_total,
+            "active_latents": best.active_latents,
+            "frames": len(frames),
+        },
+    )
