@@ -74,7 +74,7 @@ class Position:
     scripted_steps: int
 
 
-class AtariEnv(gymnasium.Env[NDArray[np.uint8], int]):
+class AtariEnv(gymnasium.Env):
     """Training games under the referee's protocol.
 
     The step that ends a game has its raw `score` and its `length` in `info["game"]`. Environments

@@ -60,9 +60,8 @@ def load_baseline(model_path: Path, observation: Observation, deterministic: boo
 def make_agent(description: Description, weights: Weights, deterministic: bool) -> Agent:
     """An agent on the CPU, with its own copy of `weights`."""
     observer = BaselineObserver(description.observation, description.press_fire)
-    return Agent(
-        _Player(description, _actor(description, weights), observer, deterministic), observer
-    )
+    actor = _actor(description, weights).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return Agent(_Player(description, actor, observer, deterministic), observer)
 
 
 def _actor(description: Description, weights: Weights) -> nn.Module:

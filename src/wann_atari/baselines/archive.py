@@ -37,6 +37,9 @@ class Description(BaseModel, frozen=True):
 
 def write_archive(path: Path, model: BaseAlgorithm, description: Description) -> None:
     """Save without clock times, memory addresses or anything else about the machine."""
+    # A loaded model's weights have the ordinary layout, and fused Adam assumes the same of these.
+    for moments in model.policy.optimizer.state.values():
+        moments.update({k: v.contiguous() for k, v in moments.items() if torch.is_tensor(v)})
     saved = io.BytesIO()
     model.save(saved, exclude=_PASSING_STATE)
     with zipfile.ZipFile(saved) as source:

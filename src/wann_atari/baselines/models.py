@@ -11,7 +11,7 @@ from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
-from wann_atari.baselines.networks import policy_arguments
+from wann_atari.baselines.networks import ImagePolicy, policy_arguments
 from wann_atari.baselines.replay import FrameReplayBuffer
 from wann_atari.settings.agents import A2cHyperparameters, PpoHyperparameters
 from wann_atari.study.tasks import BaselineTask
@@ -45,10 +45,14 @@ def build_model(task: BaselineTask, environments: VecEnv, device: str) -> Model:
             arguments["replay_buffer_class"] = FrameReplayBuffer
     if algorithm is not A2C:
         policy["optimizer_kwargs"] = {"fused": True} | ({"eps": 1e-5} if algorithm is PPO else {})
-    kind = "CnnPolicy" if task.observation == "image" else "MlpPolicy"
+    kind: Any = "MlpPolicy"
+    if task.observation == "image":
+        kind = "CnnPolicy" if algorithm is DQN else ImagePolicy
     model = algorithm(
         kind, environments, policy_kwargs=policy, seed=task.seed, device=device, **arguments
     )
+    # Only now, since orthogonal initialisation needs the ordinary layout.
+    model.policy.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     model.set_logger(Logger(None, []))  # the default one leaves a folder behind in /tmp
     return model
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from gymnasium import spaces
+from stable_baselines3.common.policies import ActorCriticCnnPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
@@ -66,8 +67,16 @@ class RamExtractor(BaseFeaturesExtractor):
         return observations / 255
 
 
+class ImagePolicy(ActorCriticCnnPolicy):
+    """The actor-critic "CnnPolicy", but it reorders a batch while that is still bytes."""
+
+    def extract_features(self, obs: Any, features_extractor: Any = None) -> Tensor:
+        channels_last = torch.stack(obs.unbind(1), dim=-1).permute(0, 3, 1, 2)
+        return self.features_extractor(channels_last.float().div_(255))
+
+
 def policy_arguments(network: Network, observation: Observation) -> dict[str, Any]:
-    """`policy_kwargs`. Actor and critic share all hidden layers on images, and none on RAM."""
+    """`policy_kwargs`. Actor and critic share the `dense` layers on images, but not on RAM."""
     activation = ACTIVATIONS[network.activation]
     if observation == "ram":
         return {
@@ -75,9 +84,10 @@ def policy_arguments(network: Network, observation: Observation) -> dict[str, An
             "net_arch": list(network.dense),
             "activation_fn": activation,
         }
-    shape = network.model_dump(exclude={"layer", "activation"})
+    shape = network.model_dump(exclude={"layer", "activation", "heads"})
     return {
         "features_extractor_class": ImageExtractor,
         "features_extractor_kwargs": {**shape, "activation": activation},
-        "net_arch": [],
+        "net_arch": list(network.heads),
+        "activation_fn": nn.Tanh,
     }

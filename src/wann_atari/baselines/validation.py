@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from wann_atari.atari.protocol import Play
 from wann_atari.baselines.agent import make_agent, torch_threads
 from wann_atari.baselines.archive import Description, Weights
 from wann_atari.evaluation.agent import Agent
@@ -14,10 +13,6 @@ EVALUATION_COLUMNS = ("steps", "episode", "seed", "score", "first_life_score", "
 # Five minutes of play. Waiting for the cap, a stuck agent costs more to evaluate than to train.
 IDLE_FRAMES = 18_000
 _STEPS_BETWEEN_PAUSES = 500
-
-
-class _Idle(Exception):
-    """Ends a game in which the score has stopped moving."""
 
 
 class Validation:
@@ -63,25 +58,17 @@ class Validation:
     def _play(self, agent: Agent, seed: int, pause: Callable[[], None]) -> dict[str, int]:
         idle_steps = IDLE_FRAMES // self._referee.protocol.frame_skip
         score = scored_at = 0
-
-        def watch(play: Play) -> None:
-            nonlocal score, scored_at
+        for play, _ in self._referee.steps(agent, seed):
             if play.score != score:
                 score, scored_at = play.score, play.steps
-            if play.steps - scored_at >= idle_steps and not play.done:
-                raise _Idle(play)
+            if play.steps - scored_at >= idle_steps:
+                break
             if play.steps % _STEPS_BETWEEN_PAUSES == 0:
                 pause()
-
-        try:
-            result = self._referee.play(agent, seed, watch=watch)
-            truncated = result.truncated
-        except _Idle as idle:
-            result, truncated = idle.args[0], True
-        self.steps += result.steps
+        self.steps += play.steps
         return {
             "seed": seed,
-            "score": result.score,
-            "first_life_score": result.first_life_score,
-            "truncated": truncated,
+            "score": play.score,
+            "first_life_score": play.first_life_score,
+            "truncated": play.truncated or not play.done,
         }

@@ -47,6 +47,7 @@ class Network(Block):
     strides: Sizes = (4, 2)
     dense: Annotated[Sizes, Field(min_length=1)] = (256,)
     activation: Literal["relu", "tanh"] = "relu"
+    heads: Sizes = ()  # tanh layers after `dense`, which actor and critic do not share
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
@@ -61,7 +62,7 @@ class Network(Block):
             parameters += inputs * self.q * kernel**2 * width
             size, inputs = (size - kernel) // stride + 1, width
         inputs *= size**2
-        for width in self.dense:
+        for width in self.dense + self.heads:
             parameters, inputs = parameters + inputs * width, width
         if parameters > MAX_PARAMETERS:
             raise ValueError(f"{parameters:,} weights pass the limit of {MAX_PARAMETERS:,}")
@@ -109,6 +110,15 @@ class DqnHyperparameters(Block):
     gamma: Probability = 0.99
     max_grad_norm: Annotated[Coefficient, Field(gt=0)] = 10.0
 
+    @model_validator(mode="after")
+    def _check_update_rate(self) -> Self:
+        if self.train_freq % self.n_envs and self.n_envs % self.train_freq:
+            raise ValueError(
+                f"{self.n_envs} environments cannot update once in {self.train_freq} steps:"
+                " one of n_envs and train_freq must divide the other"
+            )
+        return self
+
 
 Hyperparameters = PpoHyperparameters | A2cHyperparameters | DqnHyperparameters
 _HYPERPARAMETERS: dict[str, type[Hyperparameters]] = {
@@ -136,7 +146,7 @@ class Learner(Training):
 
     algorithm: Literal["dqn", "a2c", "ppo"]
     network: Network = Network()
-    hyperparameters: Hyperparameters = Field(default=None, validate_default=True)  # type: ignore[assignment]
+    hyperparameters: Hyperparameters = Field(default=None, validate_default=True)
 
     @field_validator("hyperparameters", mode="before")
     @classmethod
