@@ -131,7 +131,7 @@ cluster:  # changing these reruns nothing
   gpu_partition: gpu  # null: the cluster has no GPUs
   image_search_on_gpu: false  # true: searches on latents go to GPU nodes too
   max_hours: null  # longest request; the partition's own limit always applies
-  threads: {search: 8, vae: 4, baseline: 4}  # at most; --cores caps them on one machine
+  threads: {search: 8, vae: 4, baseline: 4, report: 4}  # at most; --cores caps them on one machine
   checkpoint_seconds: 180
 
 overrides: {}  # for one game, e.g. {qbert: {evolution: {steps: 20M}}}

@@ -74,11 +74,7 @@ class Emulator:
 
     def _picture(self) -> NDArray[np.uint8]:
         gray = self._screen_kind == "gray"
-        return self._ale.getScreenGrayscale() if gray else self.rgb()
-
-    def rgb(self) -> NDArray[np.uint8]:
-        """The last frame in colour."""
-        return self._ale.getScreenRGB()
+        return self._ale.getScreenGrayscale() if gray else self._ale.getScreenRGB()
 
     def begin(self, noops: int) -> int:
         """Start a game, idle for `noops` frames, and return what that scored."""

@@ -1,6 +1,6 @@
 """The one evaluator: whole games, raw score, given seeds."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,34 +37,36 @@ class Referee:
         self._emulators: dict[str | None, Emulator] = {None: Emulator(game, protocol)}
         self.action_names = self._emulators[None].action_names
 
-    def play(
-        self,
-        agent: Agent,
-        seed: int,
-        frozen: bool = False,
-        watch: Callable[[Play], None] | None = None,
-    ) -> GameResult:
-        """Play one game. With `frozen`, the agent sees its first observation throughout."""
-        observer = agent.observer
+    def steps(self, agent: Agent, seed: int, frozen: bool = False) -> Iterator[tuple[Play, int]]:
+        """Play one game, yielding it and the action after every step.
+
+        With `frozen`, the agent sees its first observation throughout.
+        """
+        observer, n_actions = agent.observer, len(self.action_names)
         if observer.screen not in self._emulators:
             self._emulators[observer.screen] = Emulator(self.game, self.protocol, observer.screen)
         emulator = self._emulators[observer.screen]
         play = Play(emulator, seed, self._max_steps)
         random = np.random.default_rng(derive_seed(seed, "agent"))
-        counts = [0] * len(self.action_names)
         observer.reset()
-        while not play.done:
-            if not (frozen and play.steps):
-                observation = observer(emulator)
+        observation = observer(emulator)
+        while True:
             action = agent.choose(observation, random)
-            if not 0 <= action < len(counts):
+            if not 0 <= action < n_actions:
                 raise UserError(
-                    f"The agent chose action {action}, but {self.game} has 0 to {len(counts) - 1}."
+                    f"The agent chose action {action}, but {self.game} has 0 to {n_actions - 1}."
                 )
-            counts[action] += 1
             play.step(action)
-            if watch:
-                watch(play)
+            yield play, action
+            if play.done:
+                return
+            if not frozen:
+                observation = observer(emulator)
+
+    def play(self, agent: Agent, seed: int, frozen: bool = False) -> GameResult:
+        counts = [0] * len(self.action_names)
+        for play, action in self.steps(agent, seed, frozen):  # noqa: B007
+            counts[action] += 1
         return GameResult(
             seed=seed,
             score=play.score,

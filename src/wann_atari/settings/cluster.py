@@ -15,6 +15,7 @@ class JobThreads(Block):
     search: Threads = 8
     vae: Threads = 4
     baseline: Threads = 4
+    report: Threads = 4
 
 
 class Cluster(Block):

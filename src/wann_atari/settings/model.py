@@ -77,8 +77,10 @@ class GameSettings(Block):
         defined += [(name, "baseline") for name in self.baselines.agents]
         return defined
 
-    def kind_of(self, agent: str) -> Kind:
-        return dict(self._definitions())[agent]
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Every agent that is defined, whether `agents` lists it or not."""
+        return dict(self._definitions())
 
     def wann_of(self, agent: str) -> str:
         """The WANN that a finetuned agent starts from; a WANN itself for any other."""

@@ -68,8 +68,16 @@ def check_format(path: Path, found: object, newest: int) -> None:
 
 
 def files_of(path: Path) -> list[Path]:
-    """The file itself, or every file below the folder."""
-    return sorted(each for each in path.rglob("*") if each.is_file()) if path.is_dir() else [path]
+    """The file itself, or every file below the folder that is not hidden."""
+    return sorted(filter(Path.is_file, path.rglob("[!.]*"))) if path.is_dir() else [path]
+
+
+def size_of(path: Path) -> int | None:
+    """In bytes, or None if there is no such file or folder."""
+    try:
+        return sum(each.stat().st_size for each in files_of(path))
+    except FileNotFoundError:
+        return None
 
 
 def digest(path: Path) -> str:

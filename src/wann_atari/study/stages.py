@@ -40,8 +40,7 @@ BEHAVIOUR = Stage(
     "behaviour", "evaluation.jobs:check_behaviour", ("frozen.csv", "weights.csv", "play.gif")
 )
 COLLECT = Stage("collect", "report.jobs:collect_scores", ("scores.csv",), costly=False)
-# The plan adds a comparison table for each observation.
-TABLES = Stage("tables", "report.jobs:write_tables", ("scores.csv",), costly=False)
+TABLES = Stage("tables", "report.jobs:write_tables", ("scores.csv", "tables"), costly=False)
 REPORT = Stage("report", "report.jobs:write_report", ("report.html", "figures"), costly=False)
 
 TRAINING_STAGES = {"wann": EVOLUTION, "finetuned": FINETUNE, "baseline": BASELINE}

@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import pickle
+import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ PROGRESS_FILE = "progress.json"
 PROGRESS_FORMAT = 1
 _SECONDS_BETWEEN_REPORTS = 10
 _CHECKSUM_BYTES = 32
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 log = logging.getLogger(__name__)
 
 
@@ -54,6 +57,21 @@ class JobTracker(Tracker):
     def seconds(self) -> float:
         """Time spent on the result, in this attempt and in those it carries on from."""
         return self._earlier_seconds + time.monotonic() - self._started
+
+    @contextmanager
+    def stopping_on_signals(self) -> Iterator[None]:
+        """Turn SIGTERM and Ctrl-C, however often they come, into a stop at the next checkpoint."""
+
+        def request_stop(*_: object) -> None:
+            self.stop_requested = True
+
+        before = {each: signal.signal(each, request_stop) for each in _STOP_SIGNALS}
+        try:
+            yield
+        finally:
+            if not self.stop_requested:
+                for each, handler in before.items():
+                    signal.signal(each, handler)
 
     def resume(self) -> Any | None:
         path = self._folder / CHECKPOINT_FILE

@@ -1,0 +1,47 @@
+"""Any finished run as an agent."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wann_atari.atari.observers import Observer
+from wann_atari.errors import UserError
+from wann_atari.evaluation.agent import Agent
+from wann_atari.study.files import digest
+from wann_atari.wann.files import Champion, load_champion
+from wann_atari.wann.jobs import observer_for
+from wann_atari.wann.network import Wiring
+
+
+@dataclass(frozen=True)
+class WannPlayer:
+    """A champion with the observer that it was made for."""
+
+    champion: Champion
+    observer: Observer
+
+    def agent(self, shared_weight: float | None = None) -> Agent:
+        """With that weight on every connection, or else with the champion's best weights."""
+        weights = self.champion.best_weights if shared_weight is None else shared_weight
+        policy, scale = Wiring(self.champion.genome).policy(weights), self.observer.scale
+        return Agent(lambda observation, _: policy.action(observation, scale), self.observer)
+
+
+def load_wann(path: Path, game: str, n_actions: int, vae: Path | None) -> WannPlayer:
+    """Open a champion to play `game`, refusing one that was made for anything else."""
+    champion = load_champion(path)
+    origin, genome = champion.origin, champion.genome
+    if origin.game not in (None, game):
+        raise UserError(f"{path} was made for {origin.game}, not for {game}.")
+    if origin.observation == "image" and vae is None:
+        raise UserError(f"{path} reads a VAE's latents: give the VAE that it was evolved with.")
+    if origin.observation == "ram" and vae is not None:
+        raise UserError(f"{path} reads RAM, so it cannot use the VAE {vae}.")
+    observer = observer_for(game, vae)
+    if vae is not None and origin.vae_sha256 not in (None, digest(vae)):
+        raise UserError(f"{path} was evolved with another VAE than {vae}.")
+    if (genome.n_inputs, genome.n_outputs) != (observer.size, n_actions):
+        raise UserError(
+            f"{path} has {genome.n_inputs} inputs and {genome.n_outputs} outputs, but {game} gives"
+            f" {observer.size} inputs and takes {n_actions} actions here."
+        )
+    return WannPlayer(champion, observer)

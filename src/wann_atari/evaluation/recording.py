@@ -1,0 +1,39 @@
+"""A game as a moving picture."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from wann_atari.atari.emulator import Emulator
+from wann_atari.atari.protocol import Play
+from wann_atari.evaluation.agent import Agent
+from wann_atari.evaluation.referee import Referee
+from wann_atari.study.files import atomic
+
+FRAMES_PER_SECOND = 60
+# Browsers slow down a GIF whose pictures are shorter than this.
+_SHORTEST_GIF_MILLISECONDS = 20
+
+
+def pictures(referee: Referee, agent: Agent, seed: int, steps: int) -> Iterator[NDArray[np.uint8]]:
+    """The screen after each of a game's first steps."""
+    # A console of its own repeats the actions in colour, whatever the agent observes.
+    screen = Play(Emulator(referee.game, referee.protocol, "rgb"), seed, steps)
+    for _, action in islice(referee.steps(agent, seed), steps):
+        screen.step(action)
+        yield screen.emulator.screen
+
+
+def write_gif(path: Path, referee: Referee, agent: Agent, seed: int, steps: int) -> None:
+    first, *rest = (
+        Image.fromarray(picture).quantize(method=Image.Quantize.FASTOCTREE)
+        for picture in pictures(referee, agent, seed, steps)
+    )
+    milliseconds = round(1000 * referee.protocol.frame_skip / FRAMES_PER_SECOND, -1)
+    with atomic(path) as temporary:
+        duration = max(milliseconds, _SHORTEST_GIF_MILLISECONDS)
+        first.save(temporary, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)

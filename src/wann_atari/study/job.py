@@ -1,0 +1,47 @@
+"""One job: its task, its folder, and the files that it needs from other jobs."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from wann_atari.settings.values import Block
+from wann_atari.study.stages import Stage, record_name
+
+
+class Need(NamedTuple):
+    job: "Job"
+    files: tuple[str, ...]  # among that job's outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Paths are relative to the study's folder, with forward slashes."""
+
+    stage: Stage
+    folder: str
+    task: Block
+    needs: dict[str, Need] = field(default_factory=dict)  # by role
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}" if self.folder else name
+
+    @property
+    def name(self) -> str:
+        """Such as `qbert/ram/wann/0/evolution`."""
+        return self.path(self.stage.name)
+
+    @property
+    def record(self) -> str:
+        return self.path(record_name(self.stage))
+
+    @property
+    def paths(self) -> list[str]:
+        """Its outputs, then its record."""
+        return [*map(self.path, self.stage.outputs), self.record]
+
+    @property
+    def log(self) -> str:
+        return f"logs/{self.name}.log"
+
+    def need(self, *files: str) -> Need:
+        """A dependency on some of this job's outputs, or on all of them."""
+        return Need(self, files or self.stage.outputs)

@@ -1,0 +1,218 @@
+"""The plan in the terms that Snakemake's rules need. Snakemake's internals are used only here."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient, directory
+from snakemake.logging import logger
+
+import wann_atari
+from wann_atari.errors import UserError
+from wann_atari.settings.load import BUNDLED, check_settings, load_settings
+from wann_atari.study import resources, stages
+from wann_atari.study.freshness import Freshness
+from wann_atari.study.job import Job
+from wann_atari.study.plan import Plan
+from wann_atari.study.runner import SETTINGS_VARIABLE
+from wann_atari.study.tasks import ImportanceTask
+from wann_atari.study.workshop import Workshop
+
+_RUN = "{game}/{observation}/{agent}/{replicate}"
+_FOLDERS = {
+    stages.FRAMES: "{game}/frames",
+    stages.VAE: "{game}/vae",
+    stages.TRIAL: "{game}/importance/trials/{configuration}/{repeat}",
+    stages.IMPORTANCE: "{game}/importance",
+    stages.EVOLUTION: _RUN,
+    stages.FINETUNE: _RUN,
+    stages.BASELINE: _RUN,
+    stages.SCORES: "{game}/{run}",
+    stages.BEHAVIOUR: "{game}/{run}",
+    stages.COLLECT: "{game}",
+    stages.TABLES: "",
+    stages.REPORT: "",
+}
+_NO_FANOVA = """\
+This study ranks hyperparameters with the fanova package, which is not installed. It needs a C++
+compiler and has a non-commercial licence, so it is not a dependency of wann-atari. Either
+  run `make setup` in a checkout,
+  or: pip install swig==4.1.1.post1 setuptools wheel
+      pip install --no-build-isolation pyrfr==0.9.0 fanova==2.0.19
+  or set `importance: {engine: sklearn}`."""
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        sys.exit(str(error))
+
+
+def _one_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
+
+
+class Pipeline:
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        self._explained: set[Job] = set()
+        self._rules: dict[str, StageRule] = {}
+        with _without_traceback():
+            if workflow.is_main_process:
+                given = workflow.config_settings
+                base = Path(workflow.basedir) / "config.yaml"
+                settings = load_settings(*given.configfiles, dict(given.config), base=base)
+                os.environ[SETTINGS_VARIABLE] = json.dumps(settings.source, default=str)
+            else:
+                settings = check_settings(json.loads(os.environ[SETTINGS_VARIABLE]))
+        self.plan = Plan(settings)
+        self.cluster = settings.study.cluster
+        self.games = _one_of(settings.games)
+        self._in_conda = any(
+            "conda" in str(method).lower()
+            for method in workflow.deployment_settings.deployment_method
+        )
+        self.python = "python" if self._in_conda else sys.executable
+        self.script = str(BUNDLED / "workflow/scripts/run_job.py")
+        self.library = str(Path(wann_atari.__file__).parent.parent)
+
+    def path(self, relative: str) -> str:
+        return f"{self.plan.folder}/{relative}"
+
+    def agents(self, kind: str) -> str:
+        """A wildcard constraint for the study's agents of one kind."""
+        games = self.plan.settings.games.values()
+        return _one_of(name for game in games for name, own in game.kinds.items() if own == kind)
+
+    @cached_property
+    def comparisons(self) -> list[str]:
+        games = self.plan.settings.games.values()
+        used = {
+            each for game in games for name in game.agents for each in game.observations_of(name)
+        }
+        forms = product(sorted(used), ("csv", "md", "tex"))
+        return [self.path(f"tables/comparison_{observation}.{form}") for observation, form in forms]
+
+    def rule(self, name: str, stage: stages.Stage) -> "StageRule":
+        self._rules[name] = StageRule(self, stage)
+        return self._rules[name]
+
+    def records_of(self, stage: stages.Stage) -> Callable[[Any], list[str]]:
+        """An input function for a target rule: the record of each job of one stage."""
+        return lambda _: [self.path(j.record) for j in self.plan.jobs.values() if j.stage is stage]
+
+    @cached_property
+    def _freshness(self) -> Freshness:
+        """Made while the DAG is built, when it holds only what the user has forced."""
+        dag = self._workflow.dag
+        files = set(map(str, dag.forcefiles))
+        forced = {
+            self._rules[rule.name].stage for rule in dag.forcerules if rule.name in self._rules
+        }
+
+        def is_forced(job: Job) -> bool:
+            return job.stage in forced or bool(files and files & set(map(self.path, job.paths)))
+
+        return Freshness(self.plan.folder, is_forced)
+
+    def inputs(self, job: Job) -> list[str]:
+        """The job's input files. Also tells Snakemake whether the job must run."""
+        needed = [need.job for need in job.needs.values()]
+        # Leaving out what is implied keeps a dry run readable.
+        implied = {need.job for each in needed for need in each.needs.values()}
+        files = [self.path(each.record) for each in needed if each not in implied]
+        if not self._workflow.is_main_process:
+            return files
+        staleness = self._freshness.staleness(job)
+        if staleness is None:
+            return [ancient(file) for file in files]
+        if staleness.cause != "missing":
+            self._workflow.dag.forcefiles.add(self.path(job.record))
+        if staleness.cause == "own" and job.stage.costly and job not in self._explained:
+            self._explained.add(job)
+            logger.info(f"Out of date: {job.name}: {staleness.reason}")
+        return files
+
+    def start(self) -> None:
+        """Check what the jobs will need, and keep every result that is about to be replaced."""
+        pending = [
+            self._rules[each.rule.name].job(each.wildcards_dict)
+            for each in self._workflow.dag.needrun_jobs()
+            if each.rule.name in self._rules
+        ]
+        engines = {j.task.analysis.engine for j in pending if isinstance(j.task, ImportanceTask)}
+        if (
+            "fanova" in engines
+            and not self._in_conda
+            and not all(map(find_spec, ("fanova", "pyrfr")))
+        ):
+            sys.exit(_NO_FANOVA)
+        self.tidy(but=set(pending))
+        for job in pending:
+            staleness = self._freshness.staleness(job)
+            forced = staleness is not None and staleness.cause == "forced"
+            Workshop(self.plan.folder, job).before_rerun(forced)
+
+    def tidy(self, but: Iterable[Job] = ()) -> None:
+        for job in self.plan.jobs.values():
+            if job not in but:
+                Workshop(self.plan.folder, job).tidy()
+
+    def fail(self) -> None:
+        self.tidy()
+        for job in self.plan.jobs.values():
+            if cause := Workshop(self.plan.folder, job).failure():
+                logger.error(f"{job.name} failed: {cause} (log: {self.path(job.log)})")
+        logger.error("The target `partial_tables` gives tables of what has finished.")
+
+
+class StageRule:
+    """The files and resources of one stage's rule, as patterns and as functions of wildcards."""
+
+    def __init__(self, pipeline: Pipeline, stage: stages.Stage) -> None:
+        self.stage = stage
+        self._pipeline = pipeline
+        self._pattern = Job(stage, _FOLDERS[stage], pipeline.cluster)
+        files = map(pipeline.path, self._pattern.paths)
+        self.outputs = [file if Path(file).suffix else directory(file) for file in files]
+        self.log = pipeline.path(self._pattern.log)
+
+    def job(self, wildcards: Any) -> Job:
+        with _without_traceback():
+            return self._pipeline.plan.job(self._pattern.name.format(**dict(wildcards.items())))
+
+    def name(self, wildcards: Any) -> str:
+        return self.job(wildcards).name
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        with _without_traceback():
+            return self._pipeline.inputs(self.job(wildcards))
+
+    def _demand(self, wildcards: Any) -> resources.Demand:
+        return resources.demand(self.job(wildcards), self._pipeline.cluster)
+
+    def threads(self, wildcards: Any) -> int:
+        return self._demand(wildcards).threads
+
+    @property
+    def resources(self) -> dict[str, Any]:
+        cluster, demand = self._pipeline.cluster, self._demand
+        return {
+            "runtime": lambda wildcards, attempt: (
+                f"{resources.minutes(demand(wildcards), cluster, attempt)}m"
+            ),
+            "mem_mb": lambda wildcards, attempt: resources.memory_mb(demand(wildcards), attempt),
+            "gpu": lambda wildcards: int(demand(wildcards).gpu),
+            "slurm_partition": lambda wildcards: resources.partition(demand(wildcards), cluster),
+            **({"slurm_account": cluster.account} if cluster.account else {}),
+        }

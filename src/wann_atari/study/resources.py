@@ -1,0 +1,135 @@
+"""What each job asks Slurm for, from its own budget and the rates in docs/cluster.md."""
+
+import math
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+
+from wann_atari.settings.agents import DqnHyperparameters
+from wann_atari.settings.cluster import Cluster
+from wann_atari.study import tasks
+from wann_atari.study.job import Job
+
+# Cluster cores are often older than the one that the rates were measured on.
+SAFETY_FACTOR = 3
+START_UP_MINUTES = 10
+MAX_MEMORY_GROWTH = 4
+# Per second and core. A search's steps are those taken; the others' are all emulated.
+EMULATOR_RATE = 3000
+FRAMES_RATE = 1500
+SEARCH_RATES = {"ram": 10_000, "image": 800}
+FINETUNE_RATES = {"ram": 3000, "image": 250}
+VAE_FRAME_RATES = {"rgb160": 15, "gray84": 600}
+BASELINE_RATES = {"ram": 1000, "image": 200}
+# What a job's other cores, or its GPU, are trusted to add.
+USEFUL_SEARCH_CORES = 4
+GPU_SPEED_UP = {"vae": 30, "baseline": 3}
+TYPICAL_GAME_STEPS = 5000
+
+
+@dataclass(frozen=True)
+class Demand:
+    core_seconds: float
+    memory_mb: float
+    threads: int = 1
+    speed_up: float = 1
+    gpu: bool = False
+
+
+def demand(job: Job, cluster: Cluster) -> Demand:
+    task, has_gpus = job.task, cluster.gpu_partition is not None
+    match task:
+        case tasks.FramesTask():
+            return Demand(task.episodes * task.max_steps / FRAMES_RATE, 1000)
+        case tasks.VaeTask(vae=vae):
+            frames = job.needs["frames"].job.task
+            assert isinstance(frames, tasks.FramesTask)
+            seen = vae.epochs * frames.episodes * frames.max_steps
+            memory = 3000 + vae.batch_size * (50 if vae.architecture == "rgb160" else 2)
+            speed_up = GPU_SPEED_UP["vae"] if has_gpus else 1
+            seconds = seen / VAE_FRAME_RATES[vae.architecture]
+            return Demand(seconds, memory, cluster.threads.vae, speed_up, has_gpus)
+        case tasks.TrialTask():
+            return Demand(2 * task.search.steps / SEARCH_RATES["ram"], 1000)
+        case tasks.EvolutionTask():
+            # Confirmations, and the last generation's overshoot, come on top of the budget.
+            seconds = 2 * task.search.steps / SEARCH_RATES[task.observation]
+            return _search_demand(seconds, task, cluster)
+        case tasks.FinetuneTask(tuning=tuning):
+            most = task.generations * tuning.population * tuning.episodes * task.max_steps
+            seconds = min(most, tuning.steps or most) / FINETUNE_RATES[task.observation]
+            return _search_demand(seconds, task, cluster)
+        case tasks.BaselineTask():
+            return _baseline_demand(task, cluster)
+        case tasks.ScoresTask():
+            return _scoring_demand(task)
+        case tasks.StudyOutline():
+            return Demand(60 * len(task.games), 4000, cluster.threads.report)
+        case _:
+            return Demand(120, 2000)
+
+
+def _search_demand(seconds: float, task: tasks.RunTask, cluster: Cluster) -> Demand:
+    threads, on_images = cluster.threads.search, task.observation == "image"
+    gpu = on_images and cluster.image_search_on_gpu and cluster.gpu_partition is not None
+    memory = 1000 + threads * (1200 if on_images else 250)
+    return Demand(seconds, memory, threads, min(threads, USEFUL_SEARCH_CORES), gpu)
+
+
+def _baseline_demand(task: tasks.BaselineTask, cluster: Cluster) -> Demand:
+    learner, on_images = task.learner, task.observation == "image"
+    evaluated = learner.steps / learner.eval_every * learner.eval_episodes * TYPICAL_GAME_STEPS
+    seconds = (learner.steps * learner.network.q + evaluated) / BASELINE_RATES[task.observation]
+    memory = 3000.0
+    if isinstance(learner.hyperparameters, DqnHyperparameters):
+        # Each checkpoint holds a second copy of the buffer for a moment.
+        memory += 2 * learner.hyperparameters.buffer_size * (0.057 if on_images else 0.0003)
+    gpu = on_images and cluster.gpu_partition is not None
+    threads = cluster.threads.baseline if on_images else 1
+    return Demand(seconds, memory, threads, GPU_SPEED_UP["baseline"] if gpu else 1, gpu)
+
+
+def _scoring_demand(task: tasks.ScoresTask) -> Demand:
+    games = task.evaluation.episodes * (6 if task.kind == "wann" else 1)
+    games += 18 * task.evaluation.validation_episodes if task.agent == "constant" else 0
+    rate = FINETUNE_RATES["image"] if task.observation == "image" else EMULATOR_RATE
+    return Demand(games * TYPICAL_GAME_STEPS / rate, 2000)
+
+
+def partition(need: Demand, cluster: Cluster) -> str | None:
+    return cluster.gpu_partition if need.gpu else cluster.cpu_partition
+
+
+def minutes(need: Demand, cluster: Cluster, attempt: int) -> int:
+    """The time to ask for: doubled at each retry, and never more than is allowed."""
+    first = START_UP_MINUTES + SAFETY_FACTOR * need.core_seconds / need.speed_up / 60
+    allowed = partition_minutes(partition(need, cluster))
+    wanted = first * 2 ** (attempt - 1)
+    return max(int(min(wanted, allowed, 60 * (cluster.max_hours or 24 * 365))), 1)
+
+
+def memory_mb(need: Demand, attempt: int) -> int:
+    return math.ceil(need.memory_mb * min(1 + (attempt - 1) / 2, MAX_MEMORY_GROWTH))
+
+
+@cache
+def partition_minutes(partitions: str | None) -> float:
+    """The time limit of the named partitions, or of the default one; infinite without Slurm."""
+    if shutil.which("sinfo") is None:
+        return math.inf
+    listing = subprocess.run(["sinfo", "-a", "-h", "-o", "%P %l"], capture_output=True, text=True)
+    limits = [math.inf]
+    for name, limit in map(str.split, listing.stdout.splitlines()):
+        if name.rstrip("*") in partitions.split(",") if partitions else name.endswith("*"):
+            limits.append(slurm_minutes(limit))
+    return min(limits)
+
+
+def slurm_minutes(limit: str) -> float:
+    """Read a time limit as `sinfo` prints it: `[days-][hours:]minutes:seconds`, or a word."""
+    if not limit[0].isdigit():
+        return math.inf
+    days, _, clock = limit.rpartition("-")
+    hours, whole_minutes, _ = ["0", *clock.split(":")][-3:]
+    return (int(days or 0) * 24 + int(hours)) * 60 + int(whole_minutes)

@@ -1,0 +1,176 @@
+"""A job's private folder, and the store of results that were replaced.
+
+Snakemake wipes a job's outputs before every attempt. So a job works in a hidden folder beside them,
+and ends by linking its files into place. That folder holds one request's work, finished or not.
+When other settings need the place, it moves to `replaced/`, from where its own take it back.
+"""
+
+import logging
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from wann_atari.errors import UserError
+from wann_atari.study.files import read_json, write_json
+from wann_atari.study.freshness import mismatch, whole_record
+from wann_atari.study.job import Job
+from wann_atari.study.record import RECORD_FORMAT, Record, Request
+from wann_atari.study.stages import record_name
+from wann_atari.study.tracker import CHECKPOINT_FILE, PROGRESS_FILE, PROGRESS_FORMAT
+
+REPLACED = "replaced"
+_REQUEST_FILE = "request.json"
+_FAILURE_FILE = "failure.txt"
+_FORCED_SUFFIX = "-forced"
+log = logging.getLogger(__name__)
+
+
+class Workshop:
+    def __init__(self, study_folder: Path, job: Job) -> None:
+        self._job = job
+        self._home = study_folder / job.folder
+        self._store = study_folder / REPLACED / job.name
+        self._record = record_name(job.stage)
+        self._lock_path = self._home / f".{job.stage.name}.lock"
+        self.folder = self._home / f".{job.stage.name}.work"
+
+    @contextmanager
+    def occupied(self) -> Iterator[None]:
+        """Be the only process that writes this job's files, waiting for any other to end."""
+        self._home.mkdir(parents=True, exist_ok=True)
+        if self.is_running():
+            log.warning("Another process is running this job. Waiting for it to end.")
+        with FileLock(self._lock_path, poll_interval=1):
+            yield
+
+    def is_running(self) -> bool:
+        if not self._lock_path.exists():
+            return False
+        with suppress(Timeout), FileLock(self._lock_path, timeout=0):
+            return False
+        return True
+
+    def progress(self) -> str | None:
+        """The running job's last report, such as `5/30 games, 0:01:10 left`."""
+        with suppress(UserError):
+            return read_json(self.folder / PROGRESS_FILE, PROGRESS_FORMAT)["text"]
+        return None
+
+    def failure(self) -> str | None:
+        """Why the last attempt with the job's present settings failed, if it did."""
+        path, request = self.folder / _FAILURE_FILE, self._request_in(self.folder)
+        if request and path.exists() and not mismatch(self._job, request):
+            return path.read_text(encoding="utf-8")
+        return None
+
+    def note_failure(self, cause: str) -> None:
+        with suppress(OSError):  # the cause may be a full disk
+            (self.folder / _FAILURE_FILE).write_text(cause, encoding="utf-8")
+
+    def open_for(self, request: Request) -> Record | None:
+        """Fill the folder with any earlier work on `request`; return its record if finished."""
+        if self.folder.exists() and not self._serves(self.folder, request):
+            if (self.folder / CHECKPOINT_FILE).exists():
+                log.warning("A checkpoint of other settings is not used, and moves to replaced/.")
+            self._put_away()
+        if not self._has_work(self.folder):
+            shutil.rmtree(self.folder, ignore_errors=True)
+            kept = [each for each in self._store.glob("*") if self._serves(each, request)]
+            kept = [each for each in kept if not each.name.endswith(_FORCED_SUFFIX)]
+            if kept:
+                best = max(kept, key=lambda each: (bool(self._finished_in(each)), each.name))
+                log.info("Taking back the work in %s/%s/%s.", REPLACED, self._job.name, best.name)
+                best.rename(self.folder)
+        write_json(self.folder / _REQUEST_FILE, request.model_dump())
+        for leftover in (_FAILURE_FILE, PROGRESS_FILE):
+            (self.folder / leftover).unlink(missing_ok=True)
+        return self._finished_in(self.folder)
+
+    def publish(self) -> None:
+        """Put the finished files in their places, the record last."""
+        (self.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+        self._keep_published()
+        (self._home / self._record).unlink(missing_ok=True)
+        for name in (*self._job.stage.outputs, self._record):
+            _link(self.folder / name, self._home / name)
+        if not self._job.stage.costly:
+            shutil.rmtree(self.folder)
+
+    def before_rerun(self, forced: bool) -> None:
+        """Save the published result from Snakemake's wipe. A forced job never takes it back."""
+        if self.is_running():
+            return
+        if forced and self._finished_in(self.folder):
+            self._put_away(_FORCED_SUFFIX)
+        self._keep_published(_FORCED_SUFFIX if forced else "")
+
+    def tidy(self) -> None:
+        """Remove the folder if it only repeats what is published."""
+        if not self.folder.exists() or self.is_running():
+            return
+        record = self._finished_in(self.folder)
+        if record and record == self._finished_in(self._home):
+            shutil.rmtree(self.folder)
+            self._lock_path.unlink(missing_ok=True)
+
+    def _keep_published(self, suffix: str = "") -> None:
+        record = self._finished_in(self._home)
+        copies = (self.folder, *self._store.glob("*"))
+        if record and self._job.stage.costly and record not in map(self._finished_in, copies):
+            kept = self._new_place(suffix)
+            kept.mkdir()
+            for name in (*record.outputs, self._record):
+                _link(self._home / name, kept / name)
+
+    def _put_away(self, suffix: str = "") -> None:
+        if self._job.stage.costly and self._has_work(self.folder):
+            self.folder.rename(self._new_place(suffix))
+        else:
+            shutil.rmtree(self.folder)
+
+    def _new_place(self, suffix: str) -> Path:
+        self._store.mkdir(parents=True, exist_ok=True)
+        return self._store / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{suffix}"
+
+    def _finished_in(self, folder: Path) -> Record | None:
+        return whole_record(folder / self._record)
+
+    def _has_work(self, folder: Path) -> bool:
+        return (folder / CHECKPOINT_FILE).exists() or bool(self._finished_in(folder))
+
+    def _request_in(self, folder: Path) -> Request | None:
+        with suppress(UserError, ValueError):
+            stored = self._finished_in(folder)
+            return stored or Request(**read_json(folder / _REQUEST_FILE, RECORD_FORMAT))
+        return None
+
+    def _serves(self, folder: Path, request: Request) -> bool:
+        stored = self._request_in(folder)
+        return bool(
+            stored and stored.upstream == request.upstream and not mismatch(self._job, stored)
+        )
+
+
+def _link(source: Path, target: Path) -> None:
+    """Make `target` a second name for a file, or for the files of a folder, in one step."""
+    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.{target.name}")
+    if source.is_dir():
+        shutil.copytree(source, temporary, copy_function=_link_or_copy)
+        shutil.rmtree(target, ignore_errors=True)
+    else:
+        _link_or_copy(source, temporary)
+    temporary.replace(target)
+    temporary.unlink(missing_ok=True)  # renaming does nothing if both name one file already
+
+
+def _link_or_copy(source: Path | str, target: Path | str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # some cluster file systems have no hard links between folders
+        shutil.copy2(source, target)
