@@ -1,0 +1,217 @@
+"""A study's finished runs, read from their folders and grouped as the tables show them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wann_atari.report.reference import random_and_human
+from wann_atari.report.statistics import Estimate, Scores, t_interval
+from wann_atari.settings.agents import FINETUNED_SUFFIX, Kind
+from wann_atari.settings.games import game_title
+from wann_atari.settings.model import in_table_order
+from wann_atari.study.record import Record, read_record
+from wann_atari.study.stages import SCORES, record_name
+from wann_atari.study.tasks import GameOutline, RunOutline, StudyOutline
+
+OBSERVATION_TITLES = {"ram": "RAM", "image": "images"}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One finished training run, or a control. `rows` are those of its `scores.csv`."""
+
+    replicate: int
+    folder: Path
+    rows: pd.DataFrame
+    scoring: Record
+    training: tuple[Record, ...]  # of the jobs that make up its cost, its own last
+
+    def by_game(self, column: str) -> Scores:
+        """One value for each held-out game: a WANN's six plays of a seed are not six games."""
+        _, game = np.unique(self.rows["episode"], return_inverse=True)
+        return np.bincount(game, self.rows[column]) / np.bincount(game)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.by_game("score")
+
+    @property
+    def stalls(self) -> bool:
+        return bool(self.rows["stalled"].mean() >= 0.5)
+
+    @property
+    def steps(self) -> Counter[str]:
+        """The steps that it took, by what they were for."""
+        return sum((Counter(record.steps) for record in self.training), Counter())
+
+    def read(self, name: str) -> pd.DataFrame:
+        return pd.read_csv(self.folder / name)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One agent on one game and observation: a cell of the comparison."""
+
+    game: str
+    observation: str
+    agent: str
+    kind: Kind
+    planned: int
+    runs: tuple[Run, ...]  # the finished ones
+    is_best_weight: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.agent} (best weight)" if self.is_best_weight else self.agent
+
+    @property
+    def identity(self) -> dict[str, object]:
+        """The first columns of a CSV row about it."""
+        return {"game": self.game, "observation": self.observation, "agent": self.agent}
+
+    @cached_property
+    def at_best_weight(self) -> "Entry":
+        """An evolved WANN with its best weight's games alone."""
+        runs = tuple(replace(run, rows=run.rows[run.rows["is_best_weight"]]) for run in self.runs)
+        return replace(self, runs=runs, is_best_weight=True)
+
+    def estimate(self, column: str = "score") -> Estimate:
+        """The mean, with an interval over the runs, or over the games of a lone run."""
+        games = [run.by_game(column) for run in self.runs]
+        return t_interval(games[0] if len(games) == 1 else [each.mean() for each in games])
+
+    def count(self, flag: str) -> int:
+        """How many of its plays are `truncated`, `stalled` or `wrapped`."""
+        return sum(int(run.rows[flag].sum()) for run in self.runs)
+
+    @property
+    def plays(self) -> int:
+        return sum(len(run.rows) for run in self.runs)
+
+    @cached_property
+    def cost(self) -> float:
+        """The steps of one run, on average."""
+        return float(np.mean([run.steps.total() for run in self.runs]))
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    outline: GameOutline
+    study_folder: Path
+    entries: tuple[Entry, ...]
+
+    @property
+    def name(self) -> str:
+        return self.outline.game
+
+    @property
+    def title(self) -> str:
+        return game_title(self.name)
+
+    @property
+    def observations(self) -> tuple[str, ...]:
+        return in_table_order(tuple(entry.observation for entry in self.entries))
+
+    def entry(self, observation: str, agent: str) -> Entry | None:
+        matches = (e for e in self.entries if (e.observation, e.agent) == (observation, agent))
+        return next(matches, None)
+
+    def finished(self, observation: str | None = None, kind: Kind | None = None) -> list[Entry]:
+        """The entries that have a finished run, of one observation and kind if these are given."""
+        return [
+            entry
+            for entry in self.entries
+            if entry.runs
+            and observation in (None, entry.observation)
+            and kind in (None, entry.kind)
+        ]
+
+    def parent_of(self, entry: Entry) -> Entry | None:
+        """The WANN that a finetuned agent started from, if the study scored it."""
+        if entry.kind != "finetuned":
+            return None
+        return self.entry(entry.observation, entry.agent.removesuffix(FINETUNED_SUFFIX))
+
+    @cached_property
+    def random_play(self) -> Scores | None:
+        """The random control's games, or else the published random score."""
+        for entry in self.finished(kind="control"):
+            if entry.agent == "random":
+                return entry.runs[0].scores
+        published = random_and_human().get(self.name)
+        return (
+            None if published is None else np.full(self.outline.evaluation.episodes, published[0])
+        )
+
+    def is_demoted(self, run: Run) -> bool:
+        """Whether the run stalls in a game where waiting pays, and so counts as random play."""
+        return self.random_play is not None and self.random_play.mean() < 0 and run.stalls
+
+    def counted_games(self, run: Run) -> Scores:
+        """The scores by which a run counts in verdicts and aggregates."""
+        if self.random_play is not None and self.is_demoted(run):
+            return self.random_play
+        return run.scores
+
+    def counted_runs(self, entry: Entry) -> Scores:
+        return np.array([self.counted_games(run).mean() for run in entry.runs])
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    name: str
+    games: tuple[Game, ...]
+
+    @property
+    def observations(self) -> tuple[str, ...]:
+        return in_table_order(tuple(each for game in self.games for each in game.observations))
+
+    def games_on(self, observation: str) -> list[Game]:
+        return [game for game in self.games if observation in game.observations]
+
+    def agents(self, observation: str | None = None) -> dict[str, Kind]:
+        """Each agent's kind, in the order of the tables' columns."""
+        kinds = {
+            entry.agent: entry.kind
+            for game in self.games
+            for entry in game.entries
+            if observation in (None, entry.observation)
+        }
+        return {agent: kinds[agent] for agent in in_table_order(tuple(kinds))}
+
+    def finished(self, observation: str | None = None, kind: Kind | None = None) -> list[Entry]:
+        return [entry for game in self.games for entry in game.finished(observation, kind)]
+
+
+def load_study(outline: StudyOutline, folder: Path) -> Study:
+    return Study(outline.study, tuple(load_game(game, folder) for game in outline.games))
+
+
+def load_game(outline: GameOutline, folder: Path) -> Game:
+    groups: dict[tuple[str, str, Kind], list[RunOutline]] = {}
+    for run in outline.runs:
+        groups.setdefault((run.observation, run.agent, run.kind), []).append(run)
+    entries = (
+        Entry(outline.game, observation, agent, kind, len(runs), _load_runs(runs, folder))
+        for (observation, agent, kind), runs in groups.items()
+    )
+    return Game(outline, folder, tuple(entries))
+
+
+def _load_runs(outlines: Iterable[RunOutline], folder: Path) -> tuple[Run, ...]:
+    return tuple(
+        Run(
+            replicate=run.replicate,
+            folder=folder / run.folder,
+            rows=pd.read_csv(folder / run.folder / "scores.csv"),
+            scoring=read_record(folder / run.folder / record_name(SCORES)),
+            training=tuple(read_record(folder / path) for path in run.cost_records),
+        )
+        for run in outlines
+        if run.finished
+    )

@@ -1,0 +1,1 @@
+"""The study's tables, and their CSV, Markdown and LaTeX forms."""

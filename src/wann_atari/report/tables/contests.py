@@ -1,0 +1,185 @@
+"""Tables that set agents against each other: by game, and across games."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from wann_atari.report import aggregates
+from wann_atari.report.reference import ATARI_5, ATARI_5_FITTED_FROM
+from wann_atari.report.results import OBSERVATION_TITLES, Entry, Game, Study
+from wann_atari.report.statistics import t_interval
+from wann_atari.report.tables.notes import MARKS, marks_of, warnings_about
+from wann_atari.report.tables.table import Cell, Row, Table, interval_columns, under
+from wann_atari.report.verdicts import OUTCOMES, RUNS_NEEDED, all_verdicts, judge, leader, summary
+from wann_atari.report.wording import decimals_for, listed, number, with_interval
+
+_VERDICT_RULE = (
+    f"A verdict comes from Welch's 95% interval on the difference, and needs {RUNS_NEEDED} runs of"
+    " each trained agent. Between equal agents about one in twenty names a winner by chance;"
+    " nothing corrects for the number of verdicts."
+)
+_BOOTSTRAP = (
+    "Intervals are 95% stratified bootstrap intervals. With few runs they are too narrow, so no"
+    " verdict rests on them."
+)
+
+
+def verdicts(study: Study) -> Table:
+    table = Table("verdicts", "Verdicts", ["Game", "Input", "Verdict"], labels=3, prose=True)
+    for observation in study.observations:
+        for game in study.games_on(observation):
+            best, text = leader(game, observation), summary(game, observation)
+            table.groups.append([[game.title, OBSERVATION_TITLES[observation], text]])
+            row = {"game": game.name, "observation": observation}
+            table.data.append({**row, "highest": best and best.agent, "verdict": text})
+    table.notes += [_VERDICT_RULE, *warnings_about(study.finished())]
+    return table
+
+
+def differences(games: Sequence[Game]) -> Table:
+    header = ["Game", "Agent", "Verdict", "Opponent", "Difference (95%)"]
+    table = Table("differences", "Every pair of agents", header, labels=4, meanings=MARKS)
+    for game in games:
+        for observation in game.observations:
+            found = all_verdicts(game, observation)
+            decimals = decimals_for(each.difference.value for each in found)
+            rows: list[Row] = []
+            for each in found:
+                marks = marks_of(each.agent, each.opponent).replace("g", "")
+                difference = Cell(with_interval(each.difference, decimals), marks)
+                rows.append([each.agent.label, each.text, each.opponent.label, difference])
+                table.data.append(
+                    {**each.agent.identity, "agent": each.agent.label}
+                    | {"opponent": each.opponent.label, "verdict": each.outcome}
+                    | interval_columns("difference", each.difference)
+                    | {"steps": each.agent.cost, "opponent_steps": each.opponent.cost}
+                    | {"marks": marks, "text": each.text}
+                )
+            table.groups.append(under(f"{game.title}, {OBSERVATION_TITLES[observation]}", rows))
+    table.notes += [_VERDICT_RULE, *warnings_about([e for g in games for e in g.finished()])]
+    return table
+
+
+def improvement(study: Study) -> Table:
+    header = ["Input", "Agent", "Opponent", "Beats", "Cannot tell", "Loses to", "P(improves)"]
+    title = "Verdicts over all games, and the probability of improvement"
+    table = Table("improvement", title, header, labels=3, meanings=MARKS)
+    for observation in study.observations:
+        trained = [agent for agent, kind in study.agents(observation).items() if kind != "control"]
+        rows: list[Row] = []
+        for agent, opponent in combinations(reversed(trained), 2):
+            matches = _matches(study, observation, agent, opponent)
+            if not matches:
+                continue
+            judged = [judge(*match) for match in matches]
+            tally = Counter(each.outcome for each in judged)
+            names = {"agent": judged[0].agent.label, "opponent": judged[0].opponent.label}
+            counts = {outcome.replace(" ", "_"): tally[outcome] for outcome in OUTCOMES.values()}
+            chance = aggregates.improvement(matches)
+            marks = marks_of(*(e for v in judged for e in (v.agent, v.opponent))).replace("g", "")
+            cell = Cell(with_interval(chance, 2), marks)
+            rows.append([*names.values(), *map(str, counts.values()), cell])
+            table.data.append(
+                {"observation": observation, **names, "games": len(matches), **counts}
+                | interval_columns("probability", chance)
+                | {"marks": marks}
+            )
+        table.groups.append(under(OBSERVATION_TITLES[observation], rows))
+    table.notes += [
+        "The three counts are of games. P(improves) is the chance that a run of the agent outscores"
+        " a run of the opponent, on one of the games that both played; a tie counts as half. Its"
+        f" interval needs {RUNS_NEEDED} runs of each.",
+        _BOOTSTRAP,
+        *warnings_about(study.finished()),
+    ]
+    return table
+
+
+def _matches(
+    study: Study, observation: str, agent: str, opponent: str
+) -> list[tuple[Game, Entry, Entry]]:
+    found = ((g, g.entry(observation, agent), g.entry(observation, opponent)) for g in study.games)
+    return [(game, a, b) for game, a, b in found if a and b and a.runs and b.runs]
+
+
+def across_games(study: Study) -> Table:
+    header = ["Input", "Agent", "Games", "Atari-5 score", "Interquartile mean"]
+    fitted = f"Below {ATARI_5_FITTED_FROM}% of human, the Atari-5 formula is an extrapolation."
+    title = "Scores across games, in per cent of human"
+    table = Table("aggregates", title, header, labels=2, meanings=MARKS | {"e": fitted})
+    for observation in study.observations:
+        standings = aggregates.standings(study, observation)
+        rows: list[Row] = []
+        for label, standing in standings.items():
+            atari_5, middle = standing.atari_5(), standing.interquartile_mean()
+            five = Cell("n/a", minor=True)
+            if atari_5:
+                marks = marks_of(*(entry for entry in standing.entries if entry.game in ATARI_5))
+                marks += "e" * (atari_5.value < ATARI_5_FITTED_FROM)
+                five = Cell(with_interval(atari_5, 1), marks)
+            mean = Cell(with_interval(middle, 1), marks_of(*standing.entries))
+            rows.append([label, str(len(standing.runs)), five, mean])
+            table.data.append(
+                {"observation": observation, "agent": label, "games": len(standing.runs)}
+                | interval_columns("atari_5", atari_5)
+                | interval_columns("iqm", middle)
+                | {"atari_5_marks": five.marks, "iqm_marks": mean.marks}
+            )
+        table.groups.append(under(OBSERVATION_TITLES[observation], rows))
+        if lacking := [agent for agent in study.agents(observation) if agent not in standings]:
+            table.notes.append(
+                f"Left out on {OBSERVATION_TITLES[observation]}, for want of a result in every"
+                f" game: {listed(lacking)}."
+            )
+    scored = {g.name for o in study.observations for g in aggregates.comparable_games(study, o)}
+    if unscored := [game.title for game in study.games if game.name not in scored]:
+        table.notes.append(f"Left out, for want of a human score: {listed(unscored)}.")
+    table.notes += [
+        "0 is the published random score and 100 the published human score. The Atari-5 score"
+        " estimates the median over 57 games, and needs Battle Zone, Double Dunk, Name This Game,"
+        " Phoenix and Q*bert.",
+        _BOOTSTRAP,
+        *warnings_about(study.finished()),
+    ]
+    return table
+
+
+def finetuning(study: Study) -> Table:
+    header = ["Game", "Input", "Agent", "Runs", "Best weight", "Finetuned", "Gain (95%)"]
+    table = Table("finetuning", "What finetuning gains", header, labels=3, meanings=MARKS)
+    for game in study.games:
+        rows = [row for e in game.finished(kind="finetuned") if (row := _gain(game, e, table))]
+        table.groups.append(under(game.title, rows))
+    table.notes += [
+        "Raw scores. The gain is measured from the best shared weight, where finetuning began, with"
+        " a t interval on the gains of the single runs.",
+        *warnings_about(study.finished(kind="finetuned")),
+    ]
+    return table
+
+
+def _gain(game: Game, tuned: Entry, table: Table) -> Row | None:
+    parent = game.parent_of(tuned)
+    starts = {run.replicate: run for run in parent.at_best_weight.runs} if parent else {}
+    pairs = [(starts[run.replicate], run) for run in tuned.runs if run.replicate in starts]
+    if parent is None or not pairs:
+        return None
+    before, after = np.array([[run.scores.mean() for run in pair] for pair in pairs]).T
+    start, end = pairs[0]
+    gain = t_interval(after - before if len(pairs) > 1 else end.scores - start.scores)
+    decimals = decimals_for([before.mean(), after.mean()])
+    table.data.append(
+        {**tuned.identity, "runs": len(pairs)}
+        | {"best_weight_score": before.mean(), "finetuned_score": after.mean()}
+        | interval_columns("gain", gain)
+    )
+    return [
+        OBSERVATION_TITLES[tuned.observation],
+        tuned.agent,
+        str(len(pairs)),
+        Cell(number(before.mean(), decimals), marks_of(parent.at_best_weight).replace("g", "")),
+        Cell(number(after.mean(), decimals), marks_of(tuned).replace("g", "")),
+        Cell(with_interval(gain, decimals), "g" * (len(pairs) == 1)),
+    ]

@@ -1,0 +1,106 @@
+"""What a reader must know beside a score: its marks, its protocol, and what made it."""
+
+from collections.abc import Iterable, Sequence
+
+from wann_atari.report.results import Entry, Game
+from wann_atari.report.wording import compact, counted, listed
+from wann_atari.study.tasks import GameOutline
+
+# As in atari.protocol, which cannot be imported without loading the emulator.
+STALL_STEPS = 4500
+# The smallest budget in either thesis.
+TINY_BUDGET = 500_000
+MARKS = {
+    "g": "One run, or a control: the interval covers the held-out games alone, not the luck of"
+    " training.",
+    "s": "A run stalls: at least half its games hit the frame cap with no reward in their last"
+    f" {STALL_STEPS:,} steps. Where random play scores below zero, verdicts and aggregates count"
+    " such a run as random play.",
+    "c": "Some games hit the frame cap, and count with their score so far.",
+    "w": "In some games the score counter wrapped; they ended there, with their score so far.",
+    "m": "Some of the planned runs have not finished, and are left out.",
+}
+
+
+def marks_of(*entries: Entry) -> str:
+    """The letters of `MARKS` that apply to any of these entries."""
+    found = set()
+    for entry in entries:
+        stalls = any(run.stalls for run in entry.runs)
+        applies = {
+            "g": len(entry.runs) == 1,
+            "s": stalls,
+            "c": entry.count("truncated") and not stalls,
+            "w": entry.count("wrapped"),
+            "m": len(entry.runs) < entry.planned,
+        }
+        found |= {mark for mark in applies if applies[mark]}
+    return "".join(mark for mark in MARKS if mark in found)
+
+
+def warnings_about(entries: Sequence[Entry]) -> list[str]:
+    """Reasons to distrust a whole table."""
+    return [*_tiny_budgets(entries), *_mixed_versions(entries)]
+
+
+def _tiny_budgets(entries: Sequence[Entry]) -> list[str]:
+    trained = [entry for entry in entries if entry.kind != "control"]
+    tiny = [entry for entry in trained if entry.cost < TINY_BUDGET]
+    if not tiny:
+        return []
+    agents = listed(dict.fromkeys(entry.agent for entry in tiny))
+    who = "every trained agent" if len(tiny) == len(trained) else agents
+    return [
+        "Budgets this small prove the plumbing and not the science:"
+        f" {who} took under {compact(TINY_BUDGET)} steps a run."
+    ]
+
+
+def versions_of(entries: Iterable[Entry]) -> dict[str, list[str]]:
+    """Every version of each package, and every commit, that trained or scored these entries."""
+    found: dict[str, set[str]] = {}
+    for run in (run for entry in entries for run in entry.runs):
+        for record in (*run.training, run.scoring):
+            commit = {"commit": _short(record.commit)} if record.commit else {}
+            for name, version in (record.versions | commit).items():
+                found.setdefault(name, set()).add(version)
+    return {name: sorted(found[name]) for name in sorted(found)}
+
+
+def _short(commit: str) -> str:
+    """Seven digits, and any suffix after the usual forty."""
+    return commit[:7] + commit[40:] if len(commit) >= 40 else commit
+
+
+def _mixed_versions(entries: Sequence[Entry]) -> list[str]:
+    mixed = [
+        f"{name} {listed(found)}" if len(found) <= 4 else f"{name} ({len(found)} different ones)"
+        for name, found in versions_of(entries).items()
+        if len(found) > 1
+    ]
+    return [f"These results mix runs from different versions: {'; '.join(mixed)}."] if mixed else []
+
+
+def protocol_notes(games: Sequence[Game]) -> list[str]:
+    """One sentence for each way of playing and scoring, the most common first."""
+    titles: dict[str, list[str]] = {}
+    for game in games:
+        titles.setdefault(_protocol(game.outline), []).append(game.title)
+    usual, *others = sorted(titles, key=lambda text: -len(titles[text]))
+    return [f"Protocol: {usual}", *(f"For {listed(titles[t])} instead: {t}" for t in others)]
+
+
+def _protocol(game: GameOutline) -> str:
+    protocol, evaluation = game.protocol, game.evaluation
+    parts = [
+        f"{counted(evaluation.episodes, 'held-out game')} of at most"
+        f" {evaluation.max_frames:,} frames",
+        f"{counted(protocol.frame_skip, 'frame')} a step",
+        f"sticky actions {protocol.sticky:g}" if protocol.sticky else "no sticky actions",
+        f"up to {counted(protocol.noop_max, 'idle frame')} at the start",
+        f"the {protocol.actions} action set",
+    ]
+    if evaluation.deterministic:
+        parts.append("deterministic play")
+    too_short = evaluation.max_frames // protocol.frame_skip < STALL_STEPS
+    return ", ".join(parts) + "." + too_short * " That cap is too short to detect stalling."
