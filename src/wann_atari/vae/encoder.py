@@ -19,6 +19,15 @@ CACHE_BYTES = 2**24
 _BYTES_BESIDE_A_LATENT = 256
 
 
+def _device() -> str:
+    """`cuda` if the job was given a GPU by name, as Slurm does, and torch can use it."""
+    if not os.environ.get("CUDA_VISIBLE_DEVICES"):
+        return "cpu"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
 class LatentObserver(Observer):
     """On one device, a latent depends on its screen alone, to the last bit."""
 
@@ -30,20 +39,12 @@ class LatentObserver(Observer):
         self._description = describe(path, game)
         self.screen = self._description.architecture.screen
         self.size = self._description.latent
+        self.device: str = _device()
         self.cache: OrderedDict[bytes, bytes] = OrderedDict()
         self.cache_limit = CACHE_BYTES // (4 * self.size + _BYTES_BESIDE_A_LATENT)
 
     def __reduce__(self) -> tuple[type["LatentObserver"], tuple[Path, str]]:
         return type(self), (self._path, self._description.game)
-
-    @cached_property
-    def device(self) -> str:
-        """`cuda` if the job was given a GPU by name, as Slurm does, and torch can use it."""
-        if not os.environ.get("CUDA_VISIBLE_DEVICES"):
-            return "cpu"
-        import torch
-
-        return "cuda" if torch.cuda.is_available() else "cpu"
 
     @cached_property
     def _encoder(self) -> Callable[[NDArray[np.uint8]], NDArray[np.float32]]:

@@ -20,6 +20,7 @@ from wann_atari.vae.kernels import UNKNOWN, Layer, convolve, project, read_pixel
 from wann_atari.vae.weights import VaeDescription, load_weights
 
 TABLE_BYTES = 2**25  # for each layer
+_MOST_ENTRIES = 2**17
 
 
 class IncrementalEncoder:
@@ -50,12 +51,12 @@ class IncrementalEncoder:
             raise ValueError(f"expected a frame of {self._last_frame.shape}, not {frame.shape}")
         self._make_room()
         layers = self._layers
-        read_pixels(frame, self._last_frame, layers[0])
+        changed = read_pixels(frame, self._last_frame, layers[0])
         earlier = layers[0]
         for (below, layer), convolution in zip(pairwise(layers), self._convolutions, strict=False):
-            convolve(earlier, below, layer, *convolution)
+            changed = convolve(earlier, below, changed, layer, *convolution)
             earlier = below
-        return project(layers[-2], layers[-1], self._dense, self._bias, self._row_sums)
+        return project(layers[-2], changed, layers[-1], self._dense, self._bias, self._row_sums)
 
     def _make_room(self) -> None:
         """Empty a table that this frame might overflow, and those above, which use its numbers."""
@@ -70,11 +71,9 @@ class IncrementalEncoder:
 
 def _empty_layer(side: int, key_length: int, channels: int, table_bytes: int) -> Layer:
     cells = side * side
-    # Pixels have few colours, and a short table of slots stays in the processor's cache.
-    capacity = max(min(table_bytes // (4 * (key_length + channels)), 128 * cells), 2 * cells)
+    capacity = max(min(table_bytes // (4 * (key_length + channels)), _MOST_ENTRIES), 2 * cells)
     return Layer(
         entries=np.full((side, side), UNKNOWN, np.int32),
-        changed=np.zeros((side, side), np.bool_),
         slots=np.zeros(2 ** math.ceil(math.log2(2 * capacity)), np.int32),
         keys=np.zeros((capacity, key_length), np.int32),
         outputs=np.zeros((capacity, channels), np.float32),

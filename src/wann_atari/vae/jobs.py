@@ -1,5 +1,6 @@
 """The frames stage and the VAE stage."""
 
+import os
 from dataclasses import asdict, fields
 
 from wann_atari.errors import UserError
@@ -16,6 +17,8 @@ def collect_frames(task: FramesTask, work: Workspace) -> Facts:
 
 
 def train_vae(task: VaeTask, work: Workspace) -> Facts:
+    # Without huge pages, a CPU spends half its time on page faults in each batch's activations.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # Imported here, so that collecting frames loads no torch.
     import torch
 

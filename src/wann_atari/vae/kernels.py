@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 UNKNOWN = -1
 _PADDING = 0  # the entry whose output stays zero
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_PIXELS_PER_SPAN = 16  # compared with the last frame at once; divides both frames' sizes
 Floats = NDArray[np.float32]
+Cells = NDArray[np.int32]  # a row of (y, x) for each
 
 
 class Layer(NamedTuple):
     """A grid of cells, and a hash table of the distinct outputs that they have had."""
 
     entries: NDArray[np.int32]  # for each cell, its row in `keys` and `outputs`
-    changed: NDArray[np.bool_]  # for each cell, whether this frame changed its entry
     slots: NDArray[np.int32]  # entries by hash, with linear probing; 0 is free
     keys: NDArray[np.int32]
     outputs: Floats
@@ -61,120 +62,129 @@ def _add_product(total: Floats, inputs: Floats, weights: Floats) -> None:
 
 
 @njit(cache=True)
-def read_pixels(frame: NDArray[np.uint8], last_frame: NDArray[np.uint8], layer: Layer) -> None:
-    """Give each pixel the entry of its colour."""
-    entries, changed, slots, keys, outputs, used = layer
-    height, width, channels = frame.shape
-    rows, last_rows = frame.reshape(height, -1), last_frame.reshape(height, -1)
+def read_pixels(frame: NDArray[np.uint8], last_frame: NDArray[np.uint8], layer: Layer) -> Cells:
+    """Give each pixel the entry of its colour. Returns the pixels that have changed."""
+    entries, slots, keys, outputs, used = layer
+    side, _, channels = frame.shape
+    spans = frame.reshape(-1, _PIXELS_PER_SPAN * channels)
+    last_spans = last_frame.reshape(spans.shape)
     emptied = entries[0, 0] == UNKNOWN
-    changed[:] = False
-    for y in range(height):
+    changed, count = np.empty((side * side, 2), np.int32), 0
+    for span in range(len(spans)):
         differences = np.uint8(emptied)
-        for place in range(width * channels):
-            differences |= rows[y, place] ^ last_rows[y, place]
+        for place in range(spans.shape[1]):
+            differences = np.uint8(differences | (spans[span, place] ^ last_spans[span, place]))
         if not differences:
             continue
-        for x in range(width):
+        for pixel in range(_PIXELS_PER_SPAN):
             colour = last_colour = 0
-            for channel in range(channels):
-                colour = colour << 8 | frame[y, x, channel]
-                last_colour = last_colour << 8 | last_frame[y, x, channel]
-                last_frame[y, x, channel] = frame[y, x, channel]
+            for place in range(pixel * channels, (pixel + 1) * channels):
+                colour = colour << 8 | spans[span, place]
+                last_colour = last_colour << 8 | last_spans[span, place]
+                last_spans[span, place] = spans[span, place]
             if colour == last_colour and not emptied:
                 continue
+            y, x = divmod(span * _PIXELS_PER_SPAN + pixel, side)
             keys[used[0], 0] = colour
-            entry, is_new = _find_or_add(slots, keys, used)
+            entries[y, x], is_new = _find_or_add(slots, keys, used)
             if is_new:
                 for channel in range(channels):
-                    outputs[entry, channel] = frame[y, x, channel] / 255
-            entries[y, x], changed[y, x] = entry, True
+                    outputs[entries[y, x], channel] = frame[y, x, channel] / 255
+            changed[count, 0], changed[count, 1] = y, x
+            count += 1
+    return changed[:count]
 
 
 @njit(cache=True)
-def _mark_readers(
-    changed_below: NDArray[np.bool_], stale: NDArray[np.bool_], size: int, stride: int, padding: int
-) -> None:
-    """Mark the cells whose windows hold a changed cell."""
-    side_below, side = len(changed_below), len(stale)
-    stale[:] = False
-    for y in range(side_below):
-        any_changed = False
-        for x in range(side_below):
-            any_changed |= changed_below[y, x]
-        if not any_changed:
-            continue
-        top, bottom = max((y + padding - size) // stride + 1, 0), (y + padding) // stride
-        for x in range(side_below):
-            if changed_below[y, x]:
-                left, right = max((x + padding - size) // stride + 1, 0), (x + padding) // stride
-                for row in range(top, min(bottom + 1, side)):
-                    for column in range(left, min(right + 1, side)):
-                        stale[row, column] = True
+def _stale_cells(
+    entries: NDArray[np.int32], changed_below: Cells, size: int, stride: int, padding: int
+) -> Cells:
+    """The cells whose windows hold a changed cell; all of them if the table has been emptied."""
+    side = len(entries)
+    stale, count = np.empty((side * side, 2), np.int32), 0
+    if entries[0, 0] == UNKNOWN:
+        for cell in range(side * side):
+            stale[cell, 0], stale[cell, 1] = divmod(cell, side)
+        return stale
+    listed = np.zeros((side, side), np.bool_)
+    for change in range(len(changed_below)):
+        y, x = changed_below[change, 0] + padding, changed_below[change, 1] + padding
+        left, right = max((x - size) // stride + 1, 0), min(x // stride + 1, side)
+        for row in range(max((y - size) // stride + 1, 0), min(y // stride + 1, side)):
+            for column in range(left, right):
+                if not listed[row, column]:
+                    listed[row, column] = True
+                    stale[count, 0], stale[count, 1] = row, column
+                    count += 1
+    return stale[:count]
 
 
 @njit(cache=True)
 def convolve(
     earlier: Layer,
     below: Layer,
+    changed_below: Cells,
     layer: Layer,
     weights: Floats,
     bias: Floats,
     stride: int,
     padding: int,
     skip: bool,
-) -> None:
-    """Bring `layer` up to date with `below`; with `skip`, add `earlier`, the layer under that.
+) -> Cells:
+    """Bring `layer` up to date with `below`, and return the cells that have changed.
 
-    The key leaves `earlier` out: the entry in the middle of the window already implies it.
+    With `skip`, `earlier` is added, which is the layer under `below`. The key leaves it out: the
+    entry in the middle of the window already implies it.
     """
-    entries, changed, slots, keys, outputs, used = layer
+    entries, slots, keys, outputs, used = layer
     entries_below, inputs = below.entries, below.outputs
-    size, side, side_below = round(len(weights) ** 0.5), len(entries), len(entries_below)
-    _mark_readers(below.changed, changed, size, stride, padding)
-    if entries[0, 0] == UNKNOWN:
-        changed[:] = True
-    for y in range(side):
-        for x in range(side):
-            if not changed[y, x]:
-                continue
-            fresh = used[0]
-            for down in range(size):
-                for across in range(size):
-                    row, column = y * stride - padding + down, x * stride - padding + across
-                    inside = 0 <= row < side_below and 0 <= column < side_below
-                    part = entries_below[row, column] if inside else _PADDING
-                    keys[fresh, down * size + across] = part
-            entry, is_new = _find_or_add(slots, keys, used)
-            if is_new:
-                total = bias.copy()
-                for cell in range(len(weights)):
-                    _add_product(total, inputs[keys[entry, cell]], weights[cell])
-                if skip:
-                    total += earlier.outputs[earlier.entries[y, x]]
-                for channel in range(len(total)):
-                    outputs[entry, channel] = max(total[channel], 0)
-            entries[y, x], changed[y, x] = entry, entry != entries[y, x]
+    size, side_below = round(len(weights) ** 0.5), len(entries_below)
+    stale = _stale_cells(entries, changed_below, size, stride, padding)
+    for number in range(len(stale)):
+        y, x, fresh = stale[number, 0], stale[number, 1], used[0]
+        for down in range(size):
+            for across in range(size):
+                row, column = y * stride - padding + down, x * stride - padding + across
+                inside = 0 <= row < side_below and 0 <= column < side_below
+                part = entries_below[row, column] if inside else _PADDING
+                keys[fresh, down * size + across] = part
+        entries[y, x], is_new = _find_or_add(slots, keys, used)
+        if is_new:
+            total = bias.copy()
+            for cell in range(len(weights)):
+                _add_product(total, inputs[keys[fresh, cell]], weights[cell])
+            if skip:
+                total += earlier.outputs[earlier.entries[y, x]]
+            for channel in range(len(total)):
+                outputs[fresh, channel] = max(total[channel], 0)
+    return stale
 
 
 @njit(cache=True)
-def project(below: Layer, layer: Layer, weights: Floats, bias: Floats, row_sums: Floats) -> Floats:
+def project(
+    below: Layer,
+    changed_below: Cells,
+    layer: Layer,
+    weights: Floats,
+    bias: Floats,
+    row_sums: Floats,
+) -> Floats:
     """The dense layer. Its table holds what one entry of `below`, in one place, adds to it."""
-    entries, _, slots, keys, outputs, used = layer
-    entries_below, changed_below = below.entries, below.changed
-    side = len(entries)
+    entries, slots, keys, outputs, used = layer
+    entries_below, inputs, side = below.entries, below.outputs, len(entries)
+    stale = _stale_cells(entries, changed_below, 1, 1, 0)
+    stale_rows = np.zeros(side, np.bool_)
+    for number in range(len(stale)):
+        y, x, fresh = stale[number, 0], stale[number, 1], used[0]
+        keys[fresh, 0], keys[fresh, 1] = y * side + x, entries_below[y, x]
+        entries[y, x], is_new = _find_or_add(slots, keys, used)
+        stale_rows[y] = True
+        if is_new:
+            outputs[fresh] = 0
+            _add_product(outputs[fresh], inputs[entries_below[y, x]], weights[y * side + x])
     latent = bias.copy()
     for y in range(side):
-        row_changed = False
-        for x in range(side):
-            if changed_below[y, x] or entries[y, x] == UNKNOWN:
-                keys[used[0], 0], keys[used[0], 1] = y * side + x, entries_below[y, x]
-                entry, is_new = _find_or_add(slots, keys, used)
-                if is_new:
-                    outputs[entry] = 0
-                    inputs = below.outputs[entries_below[y, x]]
-                    _add_product(outputs[entry], inputs, weights[y * side + x])
-                entries[y, x], row_changed = entry, True
-        if row_changed:
+        if stale_rows[y]:
             row_sums[y] = 0
             for x in range(side):
                 share = entries[y, x]

@@ -92,6 +92,10 @@ class Decoder(nn.Module):
         self.layers = _Layers(self._feature_shape[-1], hidden, transposed=True)
         self.logits = _transposed(hidden[-1].channels, last)
 
+    def start_from_mean_colour(self, images: Tensor) -> None:
+        """Screens are mostly dark, and Adam would take thousands of steps to move a bias there."""
+        self.logits.bias = nn.Parameter(images.mean((0, 2, 3)).logit(eps=1e-3))
+
     def forward(self, latents: Tensor) -> Tensor:
         features = self.expand(latents).unflatten(1, self._feature_shape).permute(0, 3, 1, 2)
         return self.logits(self.layers(features))

@@ -19,6 +19,7 @@ from wann_atari.vae.model import Vae, as_images
 
 # A latent is active if its mean varies this much between frames (Burda et al. 2016).
 ACTIVE_VARIANCE = 0.01
+_COLOUR_SAMPLE = 64  # frames
 _CALIBRATION_BATCHES = 16  # at most
 _TRAINING_BATCHES_PER_CALIBRATION_BATCH = 16
 Phase = Literal["train", "calibrate", "validate"]
@@ -78,15 +79,20 @@ class Trainer:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(derive_seed(seed, "weights"))
             self.model = Vae(frames.architecture, settings.latent)
+        sample = frames.read(
+            self.training_frames[:: len(self.training_frames) // _COLOUR_SAMPLE + 1]
+        )
+        self.model.decoder.start_from_mean_colour(as_images(sample))
         self.model.to(device)
         self.optimizer = torch.optim.Adam(
             self.model.parameters(), settings.learning_rate, fused=True
         )
         self.progress = Progress()
         # On the device, so that a GPU works on while the next batch is read.
+        shapes = {"train": [2], "validate": [2], "latents": [2, settings.latent]}
         self._sums = {
-            name: torch.zeros(size, dtype=torch.float64, device=device)
-            for name, size in [("train", 2), ("validate", 2), ("latents", (2, settings.latent))]
+            name: torch.zeros(shape, dtype=torch.float64, device=device)
+            for name, shape in shapes.items()
         }
 
     def run(self, tracker: Tracker) -> Epoch:
@@ -108,6 +114,11 @@ class Trainer:
         if progress.best is None:
             raise UserError(
                 "The VAE's loss is not finite after its first epoch: lower vae.learning_rate."
+            )
+        if progress.best.active_latents == 0:
+            log.warning(
+                "No latent is active, so WANNs on this VAE will be nearly blind: train it for"
+                " longer or on more frames, or lower vae.beta."
             )
         self.model.load_arrays(progress.best_weights)
         self.model.eval()
