@@ -1,17 +1,97 @@
 """`report.html`: the whole study in one file that opens offline."""
 
+import base64
+import multiprocessing
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wann_atari.report.results import Study
+from wann_atari import __version__
+from wann_atari.report import wording
+from wann_atari.report.behaviour import ONE_BUTTON_SHARE
+from wann_atari.report.cards import Card, cards_of, gif_bytes
+from wann_atari.report.figures.catalogue import Gallery, Illustrator
+from wann_atari.report.figures.style import colours_for
+from wann_atari.report.results import OBSERVATION_TITLES, Study
 from wann_atari.report.tables.catalogue import all_tables
+from wann_atari.report.tables.contests import differences
+from wann_atari.report.tables.formats import as_csv
+from wann_atari.report.tables.notes import versions_of, warnings_about
 from wann_atari.study.files import write_text
 from wann_atari.study.stages import Workspace
 
+# Beyond these the page would be too large to send and too slow to make.
+MOST_GAMES_IN_FULL = 10
+MOST_GIF_BYTES = 15_000_000
+
 
 def write_page(study: Study, work: Workspace) -> None:
-    templates = Environment(
-        loader=PackageLoader("wann_atari.report"), autoescape=True, undefined=StrictUndefined
+    folder = work.folder / "figures"
+    folder.mkdir(exist_ok=True)
+    brief = len(study.games) > MOST_GAMES_IN_FULL
+    illustrator = Illustrator(folder, colours_for(study.agents()), brief)
+    drawings = {game.name: partial(illustrator.of_game, game) for game in study.games}
+    drawings |= {each: partial(illustrator.of_study, study, each) for each in study.observations}
+    drawings["importance"] = partial(illustrator.of_importance, study)
+    galleries = dict(zip(drawings, _draw(list(drawings.values()), work), strict=True))
+
+    stills = brief or sum(map(gif_bytes, study.games)) > MOST_GIF_BYTES
+    cards = {game.name: cards_of(game, stills) for game in study.games}
+    _write_behaviour(folder, [card for of_game in cards.values() for card in of_game])
+    page = _templates().get_template("report.html")
+    text = page.render(
+        study=study,
+        tables={table.name: table for table in all_tables(study)},
+        differences={game.name: differences([game]) for game in study.games},
+        galleries=galleries,
+        cards=cards,
+        colours=illustrator.colours,
+        brief=brief,
+        warnings=warnings_about(study.finished()),
+        versions=versions_of(study.finished()),
     )
-    (work.folder / "figures").mkdir(exist_ok=True)
-    page = templates.get_template("report.html").render(study=study, tables=all_tables(study))
-    write_text(work.folder / "report.html", page)
+    write_text(work.folder / "report.html", text)
+
+
+def _draw(drawings: Sequence[Callable[[], Gallery]], work: Workspace) -> list[Gallery]:
+    # Forked, as a spawned process would run the calling script again.
+    with ProcessPoolExecutor(work.threads, multiprocessing.get_context("fork")) as pool:
+        galleries = []
+        for future in [pool.submit(drawing) for drawing in drawings]:
+            galleries.append(future.result())
+            work.tracker.progress(len(galleries), len(drawings), "sets of figures")
+    return galleries
+
+
+def _write_behaviour(folder: Path, cards: Sequence[Card]) -> None:
+    rows = [
+        {**each.entry.identity, "capped_share": each.capped_share}
+        | {"seeing_score": each.seeing_score, "frozen_score": each.frozen_score}
+        | {"findings": " ".join(each.findings), **each.actions}
+        for each in (card.behaviour for card in cards)
+    ]
+    write_text(folder / "behaviour.csv", as_csv(pd.DataFrame(rows)))
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("wann_atari.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    templates.filters["extract"] = lambda key, mapping: mapping[key]
+    templates.tests["startswith"] = str.startswith
+    templates.globals |= {
+        "wording": wording,
+        "observation_titles": OBSERVATION_TITLES,
+        "one_button_share": ONE_BUTTON_SHARE,
+        "version": __version__,
+    }
+    return templates

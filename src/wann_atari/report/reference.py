@@ -1,4 +1,4 @@
-"""Figures that others have published. `data/README.md` names their sources."""
+"""Figures that others have published. `data/sources.csv` names their sources."""
 
 import csv
 from functools import cache

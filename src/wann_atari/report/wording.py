@@ -58,3 +58,11 @@ def percent(share: float) -> str:
     if 0 < share < 0.01:
         return "<1%"
     return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def button(action: str) -> str:
+    """ALE's name for an action as signs: UPLEFTFIRE is an arrow over a dot."""
+    arrows = {"UP": "↑", "RIGHT": "→", "LEFT": "←", "DOWN": "↓", "NOOP": "–"}
+    arrows |= {"UPRIGHT": "↗", "UPLEFT": "↖", "DOWNRIGHT": "↘", "DOWNLEFT": "↙"}
+    move = action.removesuffix("FIRE")
+    return arrows.get(move, move) + "\n●" * (move != action)

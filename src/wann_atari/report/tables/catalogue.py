@@ -2,6 +2,7 @@
 
 from wann_atari.report.results import Study
 from wann_atari.report.tables import comparison, contests, preparation, training
+from wann_atari.report.tables.published import published
 from wann_atari.report.tables.table import Table
 
 
@@ -20,5 +21,6 @@ def all_tables(study: Study) -> list[Table]:
         preparation.importances(study),
         preparation.selection(study),
         contests.differences(study.games),
+        *published(study),
     ]
     return [table for table in tables if table.data]

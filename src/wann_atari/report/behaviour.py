@@ -1,0 +1,84 @@
+"""Is it really playing? What an agent presses, whether it stalls, and whether it looks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from wann_atari.report.results import Entry, Game
+from wann_atari.report.statistics import sign_of, t_interval
+from wann_atari.report.verdicts import judge
+from wann_atari.report.wording import listed
+
+ONE_BUTTON_SHARE = 0.95
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    entry: Entry
+    actions: dict[str, float]  # each action's share of the steps, averaged over runs
+    capped_share: float
+    seeing_score: float  # over the games that were played again frozen; NaN for a control
+    frozen_score: float
+    findings: tuple[str, ...]
+
+
+def behaviour_of(game: Game, entry: Entry) -> Behaviour:
+    counts = [run.read("actions.csv").set_index("name")["count"] for run in entry.runs]
+    shares = [each / each.sum() for each in counts]
+    replays = [run.read("frozen.csv") for run in entry.runs]
+    findings = [*_stalling(entry)]
+    if entry.kind != "control":
+        findings += [*_one_button(shares), *_blindness(replays), *_against_controls(game, entry)]
+    replayed = pd.concat(replays)
+    return Behaviour(
+        entry,
+        actions=(sum(shares[1:], shares[0]) / len(shares)).to_dict(),
+        capped_share=entry.count("truncated") / entry.plays,
+        seeing_score=float(replayed["score"].mean()),
+        frozen_score=float(replayed["frozen_score"].mean()),
+        findings=tuple(findings),
+    )
+
+
+def _stalling(entry: Entry) -> Iterator[str]:
+    if stalling := sum(run.stalls for run in entry.runs):
+        runs = _in_runs(stalling, len(entry.runs))
+        yield f"It stalls{runs}: it waits for the frame cap without scoring."
+
+
+def _one_button(shares: list[pd.Series]) -> Iterator[str]:
+    if buttons := [run.idxmax() for run in shares if run.max() >= ONE_BUTTON_SHARE]:
+        runs = _in_runs(len(buttons), len(shares))
+        yield f"It presses one button{runs}: {', '.join(dict.fromkeys(buttons))}."
+
+
+def _blindness(replays: list[pd.DataFrame]) -> Iterator[str]:
+    losses = [(run["score"] - run["frozen_score"]).to_numpy() for run in replays]
+    if blind := sum(not loss.any() for loss in losses):
+        yield (
+            f"It ignores its input{_in_runs(blind, len(losses))}, as far as the score shows: every"
+            " game scores the same with the input frozen."
+        )
+    if unclear := sum(loss.any() and sign_of(t_interval(loss)) <= 0 for loss in losses):
+        yield (
+            f"It may not need its input{_in_runs(unclear, len(losses))}: freezing it does not"
+            " clearly lower the score."
+        )
+
+
+def _against_controls(game: Game, entry: Entry) -> Iterator[str]:
+    found: dict[str, list[str]] = {}
+    for control in game.finished(entry.observation, "control"):
+        verdict = judge(game, entry, control)
+        if verdict.difference.value <= 0:
+            found.setdefault("It does not beat the {}.", []).append(control.agent)
+        elif verdict.sign <= 0:
+            sentence = "It scores above the {}, but is not shown to be better."
+            found.setdefault(sentence, []).append(control.agent)
+    for sentence, controls in found.items():
+        yield sentence.format(f"{listed(controls)} control{'s' * (len(controls) > 1)}")
+
+
+def _in_runs(count: int, runs: int) -> str:
+    return "" if count == runs else f" in {count} of {runs} runs"

@@ -1,0 +1,46 @@
+"""What the page shows of each agent's play: its behaviour, and its GIF or a still of it."""
+
+import io
+from dataclasses import dataclass
+
+from PIL import Image
+
+from wann_atari.report.behaviour import Behaviour, behaviour_of
+from wann_atari.report.results import Entry, Game
+
+GIF = "play.gif"
+
+
+@dataclass(frozen=True)
+class Card:
+    behaviour: Behaviour
+    image: bytes
+    is_still: bool
+    gif: str  # its path from the study's folder
+
+
+def shown_entries(game: Game) -> list[Entry]:
+    """A control observes nothing, so it is shown once."""
+    controls = {entry.agent: entry for entry in game.finished(kind="control")}
+    return [*(entry for entry in game.finished() if entry.kind != "control"), *controls.values()]
+
+
+def gif_bytes(game: Game) -> int:
+    return sum((entry.runs[0].folder / GIF).stat().st_size for entry in shown_entries(game))
+
+
+def cards_of(game: Game, stills: bool) -> list[Card]:
+    cards = []
+    for entry in shown_entries(game):
+        path = entry.runs[0].folder / GIF
+        image = _still(path.read_bytes()) if stills else path.read_bytes()
+        link = path.relative_to(game.study_folder).as_posix()
+        cards.append(Card(behaviour_of(game, entry), image, stills, link))
+    return cards
+
+
+def _still(gif: bytes) -> bytes:
+    still = io.BytesIO()
+    with Image.open(io.BytesIO(gif)) as frames:
+        frames.save(still, "GIF")
+    return still.getvalue()

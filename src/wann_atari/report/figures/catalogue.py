@@ -1,0 +1,60 @@
+"""All the figures of a study, by the part of the page that shows them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib
+
+from wann_atari.report.figures import learning, overview, preparation, searches
+from wann_atari.report.figures.canvas import Picture, Plot, save
+from wann_atari.report.figures.connectome import connectome
+from wann_atari.report.figures.style import Colours, theme
+from wann_atari.report.results import Game, Study
+
+Gallery = dict[str, list[Picture]]
+
+
+@dataclass(frozen=True)
+class Illustrator:
+    """With `brief`, as for a large study, pictures are smaller and one run shows its network."""
+
+    folder: Path
+    colours: Colours
+    brief: bool
+
+    def of_study(self, study: Study, observation: str) -> Gallery:
+        return self._save(
+            scores=overview.scores(study, observation, self.colours),
+            across_games=overview.across_games(study, observation, self.colours),
+        )
+
+    def of_importance(self, study: Study) -> Gallery:
+        return self._save(importance=preparation.importance_across_games(study))
+
+    def of_game(self, game: Game) -> Gallery:
+        return self._save(
+            shared_weights=searches.shared_weights(game, self.colours),
+            evolution=searches.evolution(game, self.colours),
+            finetuning=searches.finetuning(game, self.colours),
+            training=learning.training(game, self.colours),
+            evaluation=learning.evaluations(game, self.colours),
+            connectomes=self._connectomes(game),
+            marginals=preparation.marginals(game),
+            vae=preparation.vae(game),
+        )
+
+    def _connectomes(self, game: Game) -> Iterator[Plot]:
+        # Finetuning leaves the wiring as it was.
+        orphans = [entry for entry in game.finished(kind="finetuned") if not game.parent_of(entry)]
+        for entry in [*game.finished(kind="wann"), *orphans]:
+            for run in entry.runs[: 1 if self.brief else None]:
+                yield connectome(entry, run, self.colours[entry.agent])
+
+    def _save(self, **plots: Iterable[Plot]) -> Gallery:
+        """The plots are generators, so each is drawn inside the theme and freed once saved."""
+        width = 980 if self.brief else 1400
+        with matplotlib.rc_context(theme()):
+            return {
+                part: [save(plot, self.folder, width) for plot in plots[part]] for part in plots
+            }

@@ -1,0 +1,127 @@
+"""One game's gradient-based agents: their training games and their periodic evaluations."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from wann_atari.report.figures.canvas import Plot, in_steps, line, panels
+from wann_atari.report.figures.style import Colours
+from wann_atari.report.results import OBSERVATION_TITLES, Entry, Game
+from wann_atari.report.tables.training import evaluation_curves
+
+_MOST_BINS = 100
+_GAMES_IN_A_BIN = 3
+_VIEWS = ("mean and runs", "median", "min and max")
+
+
+def training_curves(entry: Entry) -> pd.DataFrame:
+    """The mean score of the games that ended in each stretch of steps; a column for each run."""
+    histories = {run.replicate: run.read("history.csv") for run in entry.runs}
+    histories = {replicate: games for replicate, games in histories.items() if len(games)}
+    if not histories:
+        return pd.DataFrame()
+    bins = np.clip(min(map(len, histories.values())) // _GAMES_IN_A_BIN, 1, _MOST_BINS)
+    stretch = max(games["steps"].max() for games in histories.values()) / bins
+    curves = {
+        replicate: games["score"].groupby(np.ceil(games["steps"] / stretch).clip(1, bins)).mean()
+        for replicate, games in histories.items()
+    }
+    return pd.DataFrame(curves).sort_index().rename(index=lambda number: round(number * stretch))
+
+
+def training(game: Game, colours: Colours) -> Iterator[Plot]:
+    curves = {entry: training_curves(entry) for entry in game.finished(kind="baseline")}
+    curves = {entry: runs for entry, runs in curves.items() if len(runs)}
+    if not curves:
+        return
+    observations = list(dict.fromkeys(entry.observation for entry in curves))
+    titles = [f"On {OBSERVATION_TITLES[observation]}" for observation in observations]
+    figure, grid = panels(
+        titles, "Steps", "Score", _legend(game, list(curves), colours), height=1.7
+    )
+    for entry, runs in curves.items():
+        _mean_and_runs(grid[observations.index(entry.observation)], runs, colours[entry.agent])
+    for axes in grid:
+        _finish(axes, game, colours)
+    caption = (
+        f"Training in {game.title}: the raw score of whole training games, exploration included,"
+        " averaged over the stretch of steps that ends at each point. Thick lines are means over"
+        " runs, and thin lines single runs."
+    )
+    yield Plot(f"{game.name}_training", caption, figure, _as_rows(curves))
+
+
+def evaluations(game: Game, colours: Colours) -> Iterator[Plot]:
+    curves = {entry: evaluation_curves(entry) for entry in game.finished(kind="baseline")}
+    curves = {entry: runs for entry, runs in curves.items() if len(runs)}
+    if not curves:
+        return
+    observations = list(dict.fromkeys(entry.observation for entry in curves))
+    views = _VIEWS if any(len(entry.runs) > 1 for entry in curves) else ("the only run",)
+    titles = [f"On {OBSERVATION_TITLES[each]}: {view}" for each in observations for view in views]
+    figure, grid = panels(titles, "Steps", "Score", _legend(game, list(curves), colours))
+    for entry, runs in curves.items():
+        first, colour = observations.index(entry.observation) * len(views), colours[entry.agent]
+        _mean_and_runs(grid[first], runs, colour)
+        if views == _VIEWS:
+            style = {"color": colour, "marker": _marker(runs)}
+            lowest, highest = runs.min(axis=1), runs.max(axis=1)
+            grid[first + 1].plot(runs.median(axis=1), **style)
+            grid[first + 2].fill_between(
+                runs.index, lowest, highest, color=colour, alpha=0.15, lw=0
+            )
+            grid[first + 2].plot(runs.index, np.column_stack([lowest, highest]), lw=0.7, **style)
+    for index, axes in enumerate(grid):
+        _finish(axes, game, colours)
+        axes.set_ylim(grid[index - index % len(views)].get_ylim())
+    caption = (
+        f"Periodic evaluation in {game.title}, on validation seeds. Each run's point is the mean of"
+        " its games; means, medians and extremes are taken over the runs."
+    )
+    yield Plot(f"{game.name}_evaluation", caption, figure, _as_rows(curves))
+
+
+def _mean_and_runs(axes: Axes, runs: pd.DataFrame, colour: str) -> None:
+    # A mean of whichever runs have a point there would jump about.
+    mean = runs.dropna().mean(axis=1)
+    axes.plot(mean, color=colour, marker=_marker(mean), zorder=3)
+    if len(runs.columns) > 1:
+        for _, run in runs.items():
+            axes.plot(run.dropna(), color=colour, linewidth=0.5, alpha=0.4, marker=_marker(runs))
+
+
+def _marker(points: pd.DataFrame | pd.Series) -> str:
+    return "." if len(points) < 12 else ""
+
+
+def _random_score(game: Game) -> float | None:
+    controls = (entry for entry in game.finished(kind="control") if entry.agent == "random")
+    return next((entry.runs[0].scores.mean() for entry in controls), None)
+
+
+def _finish(axes: Axes, game: Game, colours: Colours) -> None:
+    if (score := _random_score(game)) is not None:
+        axes.axhline(score, color=colours["random"], linestyle="--", linewidth=0.8)
+    axes.update_datalim([(0, 0)], updatey=False)
+    axes.autoscale_view()
+    in_steps(axes)
+
+
+def _legend(game: Game, entries: Sequence[Entry], colours: Colours) -> dict[str, Artist]:
+    legend: dict[str, Artist] = {entry.agent: line(colours[entry.agent]) for entry in entries}
+    if _random_score(game) is not None:
+        legend["random"] = line(colours["random"], linestyle="--", linewidth=0.8)
+    return legend
+
+
+def _as_rows(curves: dict[Entry, pd.DataFrame]) -> pd.DataFrame:
+    rows = [
+        (entry.observation, entry.agent, replicate, steps, score)
+        for entry, runs in curves.items()
+        for replicate, run in runs.items()
+        for steps, score in run.dropna().items()
+    ]
+    return pd.DataFrame(rows, columns=["observation", "agent", "replicate", "steps", "score"])

@@ -1,0 +1,104 @@
+"""Figures of the stages before a search: importances and the VAE."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
+
+from wann_atari.report.figures.canvas import DPI, WIDTH, Plot, line, panels
+from wann_atari.report.figures.style import GREY, INK, PALE
+from wann_atari.report.results import Game, Study
+from wann_atari.report.tables.preparation import (
+    PARAMETERS,
+    SIGNIFICANT,
+    analysed,
+    importance_json,
+    read_importance,
+)
+from wann_atari.report.wording import counted
+
+
+def marginals(game: Game) -> Iterator[Plot]:
+    if not game.outline.importance_folder:
+        return
+    data = read_importance(game, "marginals.csv")
+    if data.empty:
+        return
+    flat = importance_json(game)["no_variance"]
+    found = read_importance(game, "importance.csv").set_index("parameter").loc[list(PARAMETERS)]
+    titles = [
+        "no variance" if flat else f"{row.importance:.0%}, p = {row.p_value:.2g}"
+        for row in found.itertuples()
+    ]
+    figure, grid = panels(titles, "", "Predicted Best Fit", columns=5, height=1.3, gap=0.16)
+    for axes, parameter in zip(grid, PARAMETERS, strict=True):
+        x, mean, std = data[data["parameter"] == parameter][["value", "mean", "std"]].to_numpy().T
+        axes.fill_between(x, mean - std, mean + std, color=PALE, linewidth=0)
+        axes.plot(x, mean, color=INK)
+        axes.set_xlabel(parameter)
+        if axes is not grid[0]:
+            axes.sharey(grid[0])
+            axes.tick_params(labelleft=False)
+    grid[0].autoscale()
+    caption = (
+        f"{game.title}: the marginal of each mutation probability, with one standard deviation over"
+        " the forest's trees. Above each is its share of the variance, and that share's p-value."
+    )
+    yield Plot(f"{game.name}_marginals", caption, figure, data)
+
+
+def importance_across_games(study: Study) -> Iterator[Plot]:
+    games = [game for game in analysed(study) if not importance_json(game)["no_variance"]]
+    if not games:
+        return
+    tables = [read_importance(game, "importance.csv").assign(game=game.name) for game in games]
+    data = pd.concat(tables, ignore_index=True)[["game", "parameter", "importance", "p_value"]]
+    dot = {"marker": "o", "markersize": 3.5, "markeredgecolor": INK, "markeredgewidth": 0.6}
+    fills = {f"p ≤ {SIGNIFICANT}": INK, f"p > {SIGNIFICANT}": "white"}
+    legend = {label: line(fill, linestyle="", **dot) for label, fill in fills.items()}
+    figure, (axes,) = panels([""], "", "Share of the variance", legend, height=2.1)
+    box = {"order": PARAMETERS, "width": 0.5, "color": PALE, "linecolor": GREY, "fliersize": 0}
+    sns.boxplot(data, x="parameter", y="importance", ax=axes, **box)
+    spread = data.groupby("parameter").cumcount().add(0.5) / len(games) - 0.5
+    x = data["parameter"].map(PARAMETERS.index) + 0.36 * spread
+    fill = [INK if p_value <= SIGNIFICANT else "white" for p_value in data["p_value"]]
+    axes.scatter(
+        x, data["importance"], 12, fill, edgecolors=INK, linewidths=0.6, zorder=3, clip_on=False
+    )
+    axes.set_xticks(range(len(PARAMETERS)), PARAMETERS)
+    axes.set(xlabel="", ylim=(0, None))
+    caption = (
+        f"The importance of each mutation probability across {counted(len(games), 'game')}, with a"
+        " dot for each game. Games whose trials all scored the same are left out."
+    )
+    yield Plot("importance_across_games", caption, figure, data)
+
+
+def vae(game: Game) -> Iterator[Plot]:
+    if not game.outline.vae_folder:
+        return
+    folder = game.study_folder / game.outline.vae_folder
+    history = pd.read_csv(folder / "history.csv")
+    kept = history[history["is_best"]].tail(1)
+    with Image.open(folder / "reconstructions.png") as image:
+        figure = Figure((WIDTH, WIDTH * image.height / image.width), DPI)
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.imshow(image.convert("RGB"), interpolation="none")
+        axes.set_axis_off()
+    caption = f"{game.title}: validation frames, each with its reconstruction on its right."
+    yield Plot(f"{game.name}_reconstructions", caption, figure, kept)
+
+    colours = {"train": GREY, "validation": INK}
+    legend = {"Training": line(GREY), "Validation": line(INK)}
+    legend["Epoch kept"] = line(GREY, linestyle=":", linewidth=0.8)
+    figure, grid = panels(["Reconstruction", "KL"], "Epoch", "Nats per frame", legend, height=1.2)
+    for axes, term in zip(grid, ("reconstruction", "kl"), strict=True):
+        for part, colour in colours.items():
+            axes.plot(history["epoch"], history[f"{part}_{term}"], ".-", color=colour, markersize=3)
+        for epoch in kept["epoch"]:
+            axes.axvline(epoch, color=GREY, linestyle=":", linewidth=0.8)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    yield Plot(f"{game.name}_vae_losses", f"{game.title}: the VAE's losses.", figure, history)

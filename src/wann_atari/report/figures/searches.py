@@ -1,0 +1,123 @@
+"""One game's WANNs: their evolution, their finetuning, and their score at each shared weight."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from wann_atari.report.figures.canvas import Plot, in_steps, line, panels
+from wann_atari.report.figures.style import GREY, INK, Colours
+from wann_atari.report.results import OBSERVATION_TITLES, Entry, Game, Run
+from wann_atari.wann.genome import SHARED_WEIGHTS
+
+
+def evolution(game: Game, colours: Colours) -> Iterator[Plot]:
+    for agent, runs in _runs_by_agent(game.finished(kind="wann")).items():
+        styles = {
+            "peak_fit": line(GREY, linewidth=0.6),
+            "elite_fit": line(colours[agent], linewidth=0.8),
+            "best_fit": line(INK, drawstyle="steps-post"),
+        }
+        legend = {column.replace("_", " ").title(): style for column, style in styles.items()}
+        figure, grid = panels(_titles(runs), "Steps", "Fitness", legend, _columns(runs), height=1.2)
+        histories = _read(runs, "history.csv")
+        for axes, history in zip(grid, histories, strict=True):
+            for column, style in styles.items():
+                (curve,) = axes.plot(history["steps"], history[column])
+                curve.update_from(style)
+                curve.set(transform=axes.transData, marker="." if len(history) < 20 else "")
+            in_steps(axes)
+        _same_scale(grid)
+        caption = (
+            f"Evolution of {agent} in {game.title}. Elite Fit is a generation's best mean over the"
+            " six weights, Peak Fit its best score with any one weight, and Best Fit the record"
+            " that held on other seeds. Fitness is the score of a training rollout, not of a"
+            " held-out game."
+        )
+        data = pd.concat(histories)[["observation", "replicate", "generation", "steps", *styles]]
+        yield Plot(f"{game.name}_evolution_{agent}", caption, figure, data)
+
+
+def finetuning(game: Game, colours: Colours) -> Iterator[Plot]:
+    for agent, runs in _runs_by_agent(game.finished(kind="finetuned")).items():
+        band = {"color": colours[agent], "alpha": 0.22, "linewidth": 0}
+        legend = {
+            "Minimum to maximum": Patch(**band),
+            "Mean": line(colours[agent]),
+            "Validation": line(INK, marker="o", markersize=2, linestyle=""),
+        }
+        titles = _titles(runs)
+        figure, grid = panels(titles, "Generation", "Fitness", legend, _columns(runs), height=1.2)
+        histories = _read(runs, "history.csv")
+        for axes, history in zip(grid, histories, strict=True):
+            x, marker = history["generation"], "." if len(history) < 20 else ""
+            axes.fill_between(x, history["min_fit"], history["max_fit"], **band)
+            axes.plot(x, history["mean_fit"], color=colours[agent], linewidth=0.8, marker=marker)
+            axes.plot(x, history["validation_fit"], "o", color=INK, markersize=2)
+            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
+        _same_scale(grid)
+        caption = (
+            f"Finetuning of {agent} in {game.title}: the fitness of each generation's candidates,"
+            " and that of the distribution's mean on validation seeds. Generation 0 is the best"
+            " shared weight."
+        )
+        fits = ["min_fit", "mean_fit", "max_fit", "validation_fit"]
+        data = pd.concat(histories)[["observation", "replicate", "generation", "steps", *fits]]
+        yield Plot(f"{game.name}_finetuning_{agent}", caption, figure, data)
+
+
+def shared_weights(game: Game, colours: Colours) -> Iterator[Plot]:
+    entries = game.finished(kind="wann")
+    if not entries:
+        return
+    legend = {"Mean of runs": line(INK), "Each run": line(GREY, linewidth=0.6)}
+    legend["Weights of the search"] = line(GREY, linestyle=":", linewidth=0.6)
+    titles = [f"{entry.agent} on {OBSERVATION_TITLES[entry.observation]}" for entry in entries]
+    figure, grid = panels(titles, "Shared weight", "Score", legend, columns=2)
+    sweeps = []
+    for axes, entry in zip(grid, entries, strict=True):
+        games = pd.concat(_read([(entry, run) for run in entry.runs], "weights.csv"))
+        keys = ["observation", "agent", "replicate", "weight"]
+        sweep = games.groupby(keys, as_index=False)["score"].mean()
+        sweeps.append(sweep)
+        colour = colours[entry.agent]
+        for _, run in sweep.groupby("replicate"):
+            axes.plot(run["weight"], run["score"], color=colour, linewidth=0.6, alpha=0.5)
+        ylabel = axes.get_ylabel()
+        sns.lineplot(sweep, x="weight", y="score", errorbar=None, color=colour, ax=axes)
+        across = axes.get_xaxis_transform()
+        axes.vlines(SHARED_WEIGHTS, 0, 1, GREY, ":", linewidth=0.6, transform=across)
+        axes.set(xlim=(-2.5, 2.5), ylabel=ylabel)
+    caption = (
+        f"{game.title}: the score of each evolved WANN against its shared weight. A network that is"
+        " agnostic to its weight has a flat curve, but so has one that presses a single button."
+    )
+    yield Plot(f"{game.name}_shared_weights", caption, figure, pd.concat(sweeps))
+
+
+def _runs_by_agent(entries: Sequence[Entry]) -> dict[str, list[tuple[Entry, Run]]]:
+    found: dict[str, list[tuple[Entry, Run]]] = {}
+    for entry in entries:
+        found.setdefault(entry.agent, []).extend((entry, run) for run in entry.runs)
+    return found
+
+
+def _titles(runs: Sequence[tuple[Entry, Run]]) -> list[str]:
+    return [f"On {OBSERVATION_TITLES[e.observation]}, run {run.replicate}" for e, run in runs]
+
+
+def _columns(runs: Sequence[tuple[Entry, Run]]) -> int:
+    return 2 if len(runs) == 4 else 3
+
+
+def _read(runs: Sequence[tuple[Entry, Run]], name: str) -> list[pd.DataFrame]:
+    return [run.read(name).assign(**e.identity, replicate=run.replicate) for e, run in runs]
+
+
+def _same_scale(grid: Sequence[Axes]) -> None:
+    lows, highs = zip(*(axes.get_ylim() for axes in grid), strict=True)
+    for axes in grid:
+        axes.set_ylim(min(lows), max(highs))
