@@ -1,20 +1,24 @@
 """A run's training environments, side by side, and the games that they have finished."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.vec_env import DummyVecEnv
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from gymnasium import spaces
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
 
-from wann_atari.atari.env import AtariEnv
+from wann_atari.atari.emulator import Emulator
+from wann_atari.atari.env import AtariEnv, space_of
+from wann_atari.atari.lanes import Lanes, Makers, RemoteLanes
 from wann_atari.study.tasks import BaselineTask
 
 HISTORY_COLUMNS = ("steps", "score", "length")
 
 
-def _makers(task: BaselineTask) -> list[Callable[[], Any]]:
+def _makers(task: BaselineTask) -> Makers:
     learner, lanes = task.learner, task.learner.hyperparameters.n_envs
     make = partial(
         AtariEnv,
@@ -30,32 +34,62 @@ def _makers(task: BaselineTask) -> list[Callable[[], Any]]:
     return [partial(make, lane=lane) for lane in range(lanes)]
 
 
-class Environments(DummyVecEnv):
-    def __init__(self, task: BaselineTask) -> None:
-        super().__init__(_makers(task))
+class Environments(VecEnv):
+    """The games depend on the task alone: not on `seed()`, nor on the number of `processes`."""
+
+    def __init__(self, task: BaselineTask, processes: int = 1) -> None:
+        makers = _makers(task)
+        processes = min(processes, len(makers))
+        edges = [len(makers) * index // processes for index in range(processes + 1)]
+        self._shares = [slice(*pair) for pair in pairwise(edges)]
+        helpers = [RemoteLanes(makers[share]) for share in self._shares[1:]]
+        self._groups: list[Lanes | RemoteLanes] = [Lanes(makers[self._shares[0]]), *helpers]
+        self.n_actions = len(Emulator(task.game, task.protocol).action_names)
+        super().__init__(len(makers), space_of(task.observation), spaces.Discrete(self.n_actions))
         self.steps = 0
         self.history: list[dict[str, int]] = []
 
-    def seed(self, seed: int | None = None) -> list[None]:
-        """The games come from the task's seed alone."""
-        return [None] * self.num_envs
+    def _all(self, request: str, arguments: Sequence[Any] | None = None) -> list[Any]:
+        for group, share in zip(self._groups, self._shares, strict=True):
+            group.ask(request, (arguments or [None] * self.num_envs)[share])
+        return [each for group in self._groups for each in group.answer()]
+
+    def reset(self) -> NDArray:
+        return np.array(self._all("reset"))
+
+    def step_async(self, actions: NDArray) -> None:
+        self._actions = actions.tolist()
 
     def step_wait(self) -> VecEnvStepReturn:
-        result = super().step_wait()
+        observations, rewards, dones, infos = zip(*self._all("step", self._actions), strict=True)
         self.steps += self.num_envs
-        self.history += [{"steps": self.steps, **i["game"]} for i in result[3] if "game" in i]
-        return result
+        self.history += [{"steps": self.steps, **info["game"]} for info in infos if "game" in info]
+        return np.array(observations), np.array(rewards, np.float32), np.array(dones), list(infos)
 
-    @property
     def scripted_steps(self) -> int:
-        return sum(self.get_attr("scripted_steps"))
+        return sum(position.scripted_steps for position in self._all("position"))
 
     def state(self) -> dict[str, Any]:
-        positions = self.env_method("position")
-        return {"steps": self.steps, "history": self.history, "positions": positions}
+        return {"steps": self.steps, "history": self.history, "positions": self._all("position")}
 
-    def restore(self, state: dict[str, Any]) -> np.ndarray:
+    def restore(self, state: dict[str, Any]) -> NDArray:
         """Carry on from `state`, and return the observations there."""
         self.steps, self.history = state["steps"], state["history"]
-        positions = enumerate(state["positions"])
-        return np.stack([self.env_method("go_to", at, indices=lane)[0] for lane, at in positions])
+        return np.array(self._all("go_to", state["positions"]))
+
+    def close(self) -> None:
+        for group in self._groups:
+            group.close()
+
+    # `VecEnv` demands these four. It asks for `render_mode`, and training for nothing more.
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(AtariEnv, attr_name)] * self.num_envs
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False] * self.num_envs
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise TypeError("A run's environments are set by its task alone.")
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        raise TypeError("A run's environments are driven by its training alone.")

@@ -17,10 +17,13 @@ from wann_atari.study.tasks import BaselineTask
 
 def train_baseline(task: BaselineTask, work: Workspace) -> Facts:
     on_gpu = task.observation == "image" and torch.cuda.is_available()
-    with closing(Environments(task)) as environments, torch_threads(work.threads):
+    # Convolutions on a CPU can use all the threads. Otherwise emulation is most of the work.
+    convolves_here = task.observation == "image" and not on_gpu
+    threads, processes = (work.threads, 1) if convolves_here else (1, work.threads)
+    with closing(Environments(task, processes)) as environments, torch_threads(threads):
         run = Run(task, environments, "cuda" if on_gpu else "cpu", work.tracker)
         run.train()
-        scripted = environments.scripted_steps
+        scripted = environments.scripted_steps()
     write_archive(work.folder / "model.zip", run.learner, run.description)
     write_csv(work.folder / "history.csv", HISTORY_COLUMNS, environments.history)
     write_csv(work.folder / "evaluations.csv", EVALUATION_COLUMNS, run.validation.rows)

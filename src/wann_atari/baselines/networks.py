@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.policies import ActorCriticCnnPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
@@ -65,14 +64,6 @@ class RamExtractor(BaseFeaturesExtractor):
 
     def forward(self, observations: Tensor) -> Tensor:
         return observations / 255
-
-
-class ImagePolicy(ActorCriticCnnPolicy):
-    """The actor-critic "CnnPolicy", but it reorders a batch while that is still bytes."""
-
-    def extract_features(self, obs: Any, features_extractor: Any = None) -> Tensor:
-        channels_last = torch.stack(obs.unbind(1), dim=-1).permute(0, 3, 1, 2)
-        return self.features_extractor(channels_last.float().div_(255))
 
 
 def policy_arguments(network: Network, observation: Observation) -> dict[str, Any]:

@@ -5,8 +5,6 @@ import time
 from statistics import fmean
 from typing import Any
 
-import torch
-from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import BaseCallback
 
 from wann_atari.baselines.agent import Diverged
@@ -35,16 +33,13 @@ class Run(BaseCallback):
             agent=task.agent,
             algorithm=task.learner.algorithm,
             observation=task.observation,
-            actions=environments.action_space.n,  # type: ignore[attr-defined]
+            actions=environments.n_actions,
             network=task.learner.network,
             press_fire=task.learner.press_fire,
         )
         self.validation = Validation(task, self.description)
         self.training_seconds = 0.0
         self._tracker = tracker
-        if not isinstance(self.learner, DQN):
-            # Otherwise torch would fail on such logits, before any loss is there to check.
-            self.learner.policy.action_net.register_forward_hook(self._check_logits)
 
     def train(self) -> None:
         if saved := self._tracker.resume():
@@ -73,11 +68,6 @@ class Run(BaseCallback):
         self._tracker.progress(steps, self.task.learner.steps, "steps", note)
         self._offer_checkpoint()
         self._left_off = time.monotonic()
-
-    def _check_logits(self, layer: object, inputs: object, logits: torch.Tensor) -> None:
-        if not math.isfinite(logits.detach().sum()):
-            steps = self.learner.num_timesteps
-            raise Diverged(self.task.agent, f"its output, and so its loss, after {steps:,} steps")
 
     def _offer_checkpoint(self) -> None:
         self._tracker.checkpoint(self._state)
