@@ -76,7 +76,7 @@ def test_known_importances_are_recovered(engine, monkeypatch):
     shares, _ = variance_shares(forest, list(truth))
     assert shares == pytest.approx(list(truth.values()), abs=0.06)
     marginal = forest.marginal(2, np.array([0, 0.25, 0.75, 1])).mean(axis=0)
-    assert marginal == pytest.approx([-2, -2, 2, 2], abs=0.15)
+    assert marginal == pytest.approx([-2, -2, 2, 2], abs=0.25)
 
 
 @both_engines

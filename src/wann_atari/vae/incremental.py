@@ -84,7 +84,7 @@ def _empty_layer(side: int, key_length: int, channels: int, table_bytes: int) ->
 def _fold_batch_norm(
     tensors: dict[str, NDArray], name: str
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """One convolution that does both: weights by (cell of the window, input, output), and bias."""
+    """One convolution that does both: a matrix with a row for each number in a window, and bias."""
 
     def part(suffix: str) -> NDArray[np.float64]:
         return tensors[f"{name}.{suffix}"].astype(np.float64)
@@ -92,5 +92,4 @@ def _fold_batch_norm(
     gain = part("norm.weight") / np.sqrt(part("norm.running_var") + BATCH_NORM_EPSILON)
     weights = part("conv.weight").transpose(2, 3, 1, 0) * gain
     bias = (part("conv.bias") - part("norm.running_mean")) * gain + part("norm.bias")
-    by_cell = weights.reshape(-1, *weights.shape[2:])
-    return np.ascontiguousarray(by_cell, np.float32), bias.astype(np.float32)
+    return np.ascontiguousarray(weights.reshape(-1, len(bias)), np.float32), bias.astype(np.float32)

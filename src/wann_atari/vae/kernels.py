@@ -27,7 +27,7 @@ class Layer(NamedTuple):
     used: NDArray[np.int64]  # one number: the rows taken
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _find_or_add(
     slots: NDArray[np.int32], keys: NDArray[np.int32], used: NDArray[np.int64]
 ) -> tuple[int, bool]:
@@ -52,13 +52,28 @@ def _find_or_add(
 
 
 @njit(cache=True)
-def _add_product(total: Floats, inputs: Floats, weights: Floats) -> None:
-    """total += inputs @ weights. About half of the inputs are zero, after ReLU."""
+def _add_product(total: Floats, inputs: Floats, weights: Floats, rows: NDArray[np.uint32]) -> None:
+    """total += inputs @ weights, with `rows` as scratch space.
+
+    After ReLU about half of the inputs are zero. The rest are listed without a branch, and taken
+    four at a time, which saves loading and storing `total` for each.
+    """
+    count = 0
     for row in range(len(inputs)):
-        value = inputs[row]
-        if value != 0:
-            for column in range(len(total)):
-                total[column] += value * weights[row, column]
+        rows[count] = row
+        count += inputs[row] != 0
+    for first in range(0, count - 3, 4):
+        a, b, c, d = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
+        at_a, at_b, at_c, at_d = inputs[a], inputs[b], inputs[c], inputs[d]
+        for column in range(len(total)):
+            total[column] += (at_a * weights[a, column] + at_b * weights[b, column]) + (
+                at_c * weights[c, column] + at_d * weights[d, column]
+            )
+    for rest in range(count - count % 4, count):
+        a = rows[rest]
+        at_a = inputs[a]
+        for column in range(len(total)):
+            total[column] += at_a * weights[a, column]
 
 
 @njit(cache=True)
@@ -138,7 +153,9 @@ def convolve(
     """
     entries, slots, keys, outputs, used = layer
     entries_below, inputs = below.entries, below.outputs
-    size, side_below = round(len(weights) ** 0.5), len(entries_below)
+    side_below, depth = len(entries_below), inputs.shape[1]
+    size = round((len(weights) / depth) ** 0.5)
+    window, scratch = np.empty(len(weights), np.float32), np.empty(len(weights), np.uint32)
     stale = _stale_cells(entries, changed_below, size, stride, padding)
     for number in range(len(stale)):
         y, x, fresh = stale[number, 0], stale[number, 1], used[0]
@@ -150,9 +167,12 @@ def convolve(
                 keys[fresh, down * size + across] = part
         entries[y, x], is_new = _find_or_add(slots, keys, used)
         if is_new:
+            for cell in range(size * size):
+                part = keys[fresh, cell]
+                for channel in range(depth):
+                    window[cell * depth + channel] = inputs[part, channel]
             total = bias.copy()
-            for cell in range(len(weights)):
-                _add_product(total, inputs[keys[fresh, cell]], weights[cell])
+            _add_product(total, window, weights, scratch)
             if skip:
                 total += earlier.outputs[earlier.entries[y, x]]
             for channel in range(len(total)):
@@ -173,7 +193,7 @@ def project(
     entries, slots, keys, outputs, used = layer
     entries_below, inputs, side = below.entries, below.outputs, len(entries)
     stale = _stale_cells(entries, changed_below, 1, 1, 0)
-    stale_rows = np.zeros(side, np.bool_)
+    stale_rows, scratch = np.zeros(side, np.bool_), np.empty(inputs.shape[1], np.uint32)
     for number in range(len(stale)):
         y, x, fresh = stale[number, 0], stale[number, 1], used[0]
         keys[fresh, 0], keys[fresh, 1] = y * side + x, entries_below[y, x]
@@ -181,7 +201,9 @@ def project(
         stale_rows[y] = True
         if is_new:
             outputs[fresh] = 0
-            _add_product(outputs[fresh], inputs[entries_below[y, x]], weights[y * side + x])
+            _add_product(
+                outputs[fresh], inputs[entries_below[y, x]], weights[y * side + x], scratch
+            )
     latent = bias.copy()
     for y in range(side):
         if stale_rows[y]:
