@@ -19,7 +19,10 @@ from wann_atari.settings.agents import A2cHyperparameters, PpoHyperparameters
 from wann_atari.study.tasks import BaselineTask
 
 Model = A2C | DQN | PPO
-_COUNTERS = ("num_timesteps", "_n_updates", "_episode_num", "_last_episode_starts")
+_COUNTERS = (
+    *("num_timesteps", "_current_progress_remaining", "_n_updates"),
+    *("_episode_num", "_last_episode_starts"),
+)
 _DQN_STATE = ("_n_calls", "exploration_rate", "replay_buffer")
 
 
