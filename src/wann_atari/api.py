@@ -1,0 +1,165 @@
+"""The Python API: load an agent, score any callable, and evolve a WANN on a Gymnasium task."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from wann_atari.errors import UserError
+from wann_atari.evaluation.callables import AtariAgent, agent_of
+from wann_atari.evaluation.runs import (
+    LoadedAgent,
+    changed,
+    checked_weight,
+    known_game,
+    open_champion,
+    open_run,
+)
+from wann_atari.evaluation.scorecard import Scorecard, score_on
+from wann_atari.rollout.gym_arena import Controls, GymArena
+from wann_atari.settings.stages import Evaluation, Evolution, Protocol
+from wann_atari.study.tracker import Tracker
+from wann_atari.wann.files import Champion, save_champion
+from wann_atari.wann.network import Wiring
+from wann_atari.wann.search import search
+
+
+def load_agent(
+    run: Path | str,
+    *,
+    game: str | None = None,
+    vae: Path | str | None = None,
+    weight: float | None = None,
+    deterministic: bool | None = None,
+) -> AtariAgent:
+    """Open a run's folder, a control's folder or a champion file.
+
+    A WANN plays with its best weights, or with `weight` on every connection.
+    """
+    evaluation = {} if deterministic is None else {"deterministic": deterministic}
+    vae = None if vae is None else Path(vae)
+    return AtariAgent(open_run(Path(run), game, vae, weight, evaluation=evaluation))
+
+
+def score(
+    agent: AtariAgent | Callable[[NDArray], Any],
+    game: str | None = None,
+    *,
+    observation: str | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+    protocol: Mapping[str, Any] | None = None,
+    max_frames: int | None = None,
+    progress: bool = False,
+) -> Scorecard:
+    """Have the referee score a loaded agent, or any function from an observation to an action.
+
+    Settings that are not given are a loaded agent's own, and otherwise the full study's.
+    """
+    if isinstance(agent, AtariAgent):
+        loaded = agent.loaded
+        if game is not None and known_game(game) != loaded.game:
+            raise UserError(f"This agent was made for {loaded.game}, not for {game}.")
+        if observation not in (None, agent.observation):
+            raise UserError(f"This agent observes {agent.observation}, not {observation}.")
+        if (protocol or {}).get("actions") not in (None, loaded.protocol.actions):
+            raise UserError(f"This agent plays the {loaded.protocol.actions} action set only.")
+    elif game is None:
+        raise UserError("Say which game the function is to play.")
+    else:
+        player = agent_of(agent, observation or "ram")
+        loaded = LoadedAgent("function", known_game(game), Protocol(), Evaluation(), player)
+    given = {"episodes": episodes, "max_frames": max_frames}
+    evaluation = {key: value for key, value in given.items() if value is not None}
+    loaded = replace(
+        loaded,
+        protocol=changed(loaded.protocol, protocol, "protocol"),
+        evaluation=changed(loaded.evaluation, evaluation, "evaluation"),
+    )
+    return score_on(loaded, loaded.seeds(seed), progress)
+
+
+class Network:
+    """A WANN for a Gymnasium task. Called on an observation, it gives an action for `env.step`."""
+
+    def __init__(
+        self, champion: Champion, controls: Controls, history: tuple[dict[str, float], ...] = ()
+    ) -> None:
+        self.champion, self.history, self._controls = champion, history, controls
+        self._policy = Wiring(champion.genome).policy(champion.best_weights)
+
+    def __call__(self, observation: Any) -> Any:
+        return self._controls.action(self._policy, observation)
+
+    def with_weight(self, weight: float) -> "Network":
+        """The same network, with `weight` on every connection."""
+        champion = replace(self.champion, shared_weight=checked_weight(weight), weights=None)
+        return Network(champion, self._controls, self.history)
+
+    def save(self, path: Path | str, overwrite: bool = False) -> None:
+        """Write a champion file, for `load_network` and `wann-atari export`."""
+        if Path(path).exists() and not overwrite:
+            raise UserError(f"{path} exists: name another file, or pass overwrite=True.")
+        save_champion(Path(path), self.champion)
+
+
+def evolve(
+    env: gymnasium.Env | str,
+    steps: int | str,
+    *,
+    seed: int = 0,
+    progress: bool = False,
+    **settings: Any,
+) -> Network:
+    """Search for `steps` steps of a task. `settings` are those under `evolution` in the config."""
+    evolution = changed(Evolution(), {**settings, "steps": steps}, "evolution")
+    with (
+        _opened(env) as task,
+        tqdm(total=evolution.steps, unit="step", unit_scale=True, disable=not progress) as bar,
+    ):
+        arena = GymArena(task, evolution.max_steps)
+        result = search(arena, evolution, evolution, seed, _Bar(bar))
+    return Network(Champion(result.champion, result.best_weight), arena.controls, result.history)
+
+
+def load_network(path: Path | str, env: gymnasium.Env | str) -> Network:
+    """Open a champion that was evolved on, or imported for, a Gymnasium task."""
+    champion = open_champion(Path(path))
+    if champion.origin.game is not None:
+        raise UserError(f"{path} was made for {champion.origin.game}: open it with load_agent.")
+    with _opened(env) as task:
+        controls, genome = Controls(task), champion.genome
+    if (genome.n_inputs, genome.n_outputs) != (controls.n_inputs, controls.n_outputs):
+        raise UserError(
+            f"{path} has {genome.n_inputs} inputs and {genome.n_outputs} outputs, but the task"
+            f" needs {controls.n_inputs} and {controls.n_outputs}."
+        )
+    return Network(champion, controls)
+
+
+@contextmanager
+def _opened(env: gymnasium.Env | str) -> Iterator[gymnasium.Env]:
+    """An environment that the caller made stays open."""
+    if not isinstance(env, str):
+        yield env
+        return
+    try:
+        made = gymnasium.make(env)
+    except gymnasium.error.Error as error:
+        raise UserError(f"Gymnasium: {error}") from error
+    with made:
+        yield made
+
+
+class _Bar(Tracker):
+    def __init__(self, bar: tqdm) -> None:
+        self._bar = bar
+
+    def progress(self, done: float, total: float, unit: str, note: str = "") -> None:
+        self._bar.set_postfix_str(note, refresh=False)
+        self._bar.update(min(done, total) - self._bar.n)

@@ -1,0 +1,35 @@
+"""`wann-atari init`."""
+
+import argparse
+from pathlib import Path
+
+from wann_atari.commands.layers import CONFIG_FILE
+from wann_atari.settings.load import BUNDLED
+from wann_atari.study.files import write_text
+
+SUMMARY = "Write a commented config and a Slurm profile to edit. Overwrites nothing."
+EXAMPLES = """\
+examples:
+  wann-atari init
+  wann-atari init my-study"""
+_FILES = (CONFIG_FILE, "profiles/slurm/config.yaml")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", type=Path, nargs="?", default=Path(), metavar="FOLDER", help="default: here"
+    )
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    for name in _FILES:
+        path = arguments.folder / name
+        if path.exists() or path.is_symlink():
+            print(f"Kept {path}, which exists.")
+        else:
+            write_text(path, (BUNDLED / name).read_text(encoding="utf-8"))
+            print(f"Wrote {path}.")
+    print(
+        f"`wann-atari run` in that folder reads {CONFIG_FILE}, and lays any --preset over it."
+        " Add -n to see the jobs first."
+    )

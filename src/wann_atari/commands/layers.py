@@ -1,0 +1,76 @@
+"""The settings of `run` and `status`: defaults, the folder's config, a preset, files, flags."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from wann_atari.errors import UserError
+from wann_atari.settings.load import BUNDLED, load_settings, preset_path, read_settings_file
+from wann_atari.study.plan import RESULTS, Plan
+
+CONFIG_FILE = "config.yaml"
+_SETTINGS_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in (BUNDLED / "presets").glob("*.yaml"))
+
+
+def add_settings_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "settings",
+        f"Each is laid over the one before: the defaults, ./{CONFIG_FILE} if there is one, then",
+    ).add_argument
+    add("--preset", metavar="NAME", help=f"one of: {', '.join(preset_names())}")
+    several: dict[str, Any] = {"nargs": "+", "action": "append", "default": []}
+    add("--configfile", "--configfiles", metavar="FILE", help="YAML files of yours", **several)
+    add("--config", "-C", metavar="KEY=VALUE", help="single settings", **several)
+    parser.add_argument(
+        "--directory",
+        "-d",
+        type=Path,
+        default=Path(),
+        metavar="FOLDER",
+        help=f"where {CONFIG_FILE} and results/ are (default: here)",
+    )
+
+
+def plan_study(arguments: argparse.Namespace) -> tuple[Plan, list[str]]:
+    """The study, and any targets that were typed straight after a list of files or settings."""
+    files, entries, targets = [], [], []
+    for first, *others in arguments.configfile:
+        files += [first, *(each for each in others if each.endswith(_SETTINGS_SUFFIXES))]
+        targets += [each for each in others if not each.endswith(_SETTINGS_SUFFIXES)]
+    for first, *others in arguments.config:
+        entries += [first, *(each for each in others if "=" in each)]
+        targets += [each for each in others if "=" not in each]
+
+    layers: list[tuple[str, Path | dict[str, Any]]] = []
+    local = arguments.directory / CONFIG_FILE
+    if local.exists():
+        layers.append((str(local), local))
+    if arguments.preset is not None:
+        layers.append((f"the preset {arguments.preset}", preset_path(arguments.preset)))
+    layers += [(file, Path(file)) for file in files]
+    if entries:
+        layers.append(("--config", _parse_entries(entries)))
+    names = ["the defaults", *(name for name, _ in layers)]
+    print(f"Settings from {', then '.join(names)}.", file=sys.stderr)
+
+    settings = load_settings(*(layer for _, layer in layers))
+    if arguments.preset and local.exists() and read_settings_file(local).get("overrides"):
+        print(f"The overrides in {local} apply on top of the preset's budgets.", file=sys.stderr)
+    return Plan(settings, arguments.directory / RESULTS), targets
+
+
+def _parse_entries(entries: list[str]) -> dict[str, Any]:
+    from snakemake.cli import parse_config
+
+    for entry in entries:
+        if "." in entry.partition("=")[0]:
+            raise UserError(f"--config {entry}: nest keys as in 'evolution={{steps: 1M}}'.")
+    try:
+        return parse_config(entries)
+    except ValueError as error:
+        raise UserError(f"--config takes KEY=VALUE, not {' '.join(entries)}.") from error

@@ -1,0 +1,72 @@
+"""Options that several commands have."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wann_atari.errors import UserError
+
+if TYPE_CHECKING:
+    from wann_atari.evaluation.runs import LoadedAgent
+
+_PROTOCOL_KEYS = ("frame_skip", "sticky", "noop_max", "actions")
+
+
+def add_agent_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run", type=Path, metavar="RUN", help="a run's or a control's folder, or a champion file")
+    add("--game", help="for a champion that does not name its game")
+    add("--vae", type=Path, metavar="FILE", help="for a champion on images, away from its study")
+    add("--weight", type=float, metavar="W", help="play a WANN with this shared weight alone")
+    add("--seed", type=int, default=0, metavar="N", help="which new games to play (default: 0)")
+    add("--study-seeds", action="store_true", help="play the study's own held-out games instead")
+    add = parser.add_argument_group("protocol (default: the run's own)").add_argument
+    add("--frame-skip", metavar="N", help="frames in one step")
+    add("--sticky", metavar="P", help="chance, at each frame, that the previous action is held")
+    add("--noop-max", metavar="N", help="most idle frames at the start of a game")
+    add("--actions", choices=("full", "minimal"), help="action set; a network's cannot change")
+    add("--max-frames", metavar="N", help="a game is cut off here")
+    add(
+        "--deterministic",
+        action=argparse.BooleanOptionalAction,
+        help="whether A2C, PPO and DQN always take their best action",
+    )
+
+
+def open_agent(arguments: argparse.Namespace) -> "LoadedAgent":
+    from wann_atari.evaluation.runs import open_run
+
+    def given(*keys: str) -> dict[str, Any]:
+        values = {key: getattr(arguments, key, None) for key in keys}
+        return {key: value for key, value in values.items() if value is not None}
+
+    return open_run(
+        arguments.run,
+        game=arguments.game,
+        vae=arguments.vae,
+        weight=arguments.weight,
+        protocol=given(*_PROTOCOL_KEYS),
+        evaluation=given("episodes", "max_frames", "deterministic"),
+    )
+
+
+def add_force_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace the output if it exists")
+
+
+def check_output(path: Path, force: bool) -> None:
+    """Refuse a place that must not or cannot be written, before any work is done."""
+    if path.is_dir():
+        raise UserError(f"{path} is a folder: name a file to write.")
+    if path.exists() and _is_recorded(path):
+        raise UserError(f"{path} is one of a study's results, and stays: name another file.")
+    if path.exists() and not force:
+        raise UserError(f"{path} exists: name another file, or pass --force to replace it.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _is_recorded(path: Path) -> bool:
+    from wann_atari.study.record import read_record
+
+    records = path.parent.glob("*.record.json")
+    return any(path.name in (each.name, *read_record(each).outputs) for each in records)

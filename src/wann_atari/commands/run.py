@@ -1,0 +1,118 @@
+"""`wann-atari run`. Snakemake runs in this process, so signals and the exit status are its own."""
+
+import argparse
+import hashlib
+import io
+import json
+from contextlib import redirect_stderr
+from pathlib import Path
+
+from wann_atari.commands.layers import add_settings_options, plan_study
+from wann_atari.errors import UserError
+from wann_atari.settings.load import BUNDLED
+from wann_atari.study import stages
+from wann_atari.study.files import write_text
+from wann_atari.study.freshness import Freshness
+from wann_atari.study.plan import Plan
+
+SUMMARY = "Run a study in the current folder, or carry on with it."
+EXAMPLES = """\
+Any other options and targets go to Snakemake. A local run uses all cores unless --cores is given.
+
+examples:
+  wann-atari run --preset quick
+  wann-atari run -n                               list the pending jobs
+  wann-atari run --configfile mine.yaml --cores 8
+  wann-atari run --profile slurm
+  wann-atari run results/full/qbert/scores.csv    one game only"""
+# With any of these Snakemake runs no job, and its output may be meant for another program.
+_OTHER_MODES = (
+    *("dryrun", "touch", "lint", "list_target_rules", "list_rules", "print_compilation"),
+    *("containerize", "generate_unit_tests", "dag", "rulegraph", "filegraph", "d3dag", "unlock"),
+    *("cleanup_metadata", "conda_cleanup_envs", "conda_create_envs_only", "list_conda_envs"),
+    *("cleanup_shadow", "container_cleanup_images", "list_changes", "list_input_changes"),
+    *("list_params_changes", "list_untracked", "summary", "detailed_summary", "archive"),
+    *("delete_all_output", "delete_temp_output", "report", "reporter"),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings_options(parser)
+    parser.add_argument(
+        "--profile",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a Snakemake profile; `slurm` is ./profiles/slurm, or else the built-in one",
+    )
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    plan, targets = plan_study(arguments)
+    from snakemake import cli  # slow to load, so wrong settings are reported first
+
+    folder, home = arguments.directory, (BUNDLED / "Snakefile").resolve().parent
+    command = [
+        f"--snakefile={home / 'Snakefile'}",
+        f"--workflow-profile={home / 'profiles/default'}",
+        f"--directory={folder}",
+        f"--configfile={_freeze_settings(plan, folder)}",
+        *(f"--profile={_find_profile(name, folder)}" for name in arguments.profile),
+        *arguments.for_snakemake,
+    ]
+    if targets:
+        command += targets if "--" in command else ["--", *targets]
+    parsed = _as_snakemake_reads(command)
+    if parsed.executor in (None, "local") and parsed.cores is None and parsed.jobs is None:
+        command.insert(0, "--cores=all")
+    try:
+        cli.main(command)
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    if set(parsed.targets) <= {"all"} and not any(getattr(parsed, mode) for mode in _OTHER_MODES):
+        _print_results(plan)
+
+
+def _freeze_settings(plan: Plan, folder: Path) -> Path:
+    """The checked settings in a file of their own, which no edit reaches while jobs are queued."""
+    text = json.dumps(plan.settings.source, indent=1, default=str)
+    name = hashlib.sha256(text.encode()).hexdigest()[:12]
+    path = folder / ".snakemake" / "settings" / f"{name}.json"
+    write_text(path, text)
+    return path.absolute()
+
+
+def _find_profile(name: str, folder: Path) -> str:
+    from snakemake.cli import get_profile_dir
+
+    if name == "none":
+        return name
+    for place in (folder / "profiles" / name, name, BUNDLED / "profiles" / name):
+        if found := get_profile_dir(str(place)):
+            return str(found[1].resolve())
+    raise UserError(f"There is no profile {name!r} here, in profiles/ or among Snakemake's own.")
+
+
+def _as_snakemake_reads(command: list[str]) -> argparse.Namespace:
+    """The options once the profiles have had their say."""
+    from snakemake import cli
+
+    said = io.StringIO()  # the real call will say it again
+    try:
+        with redirect_stderr(said):
+            return cli.parse_args(command)[1]
+    except SystemExit as ending:
+        if not ending.code:
+            raise
+        raise UserError(f"Snakemake: {said.getvalue().rpartition('error: ')[2].strip()}") from None
+
+
+def _print_results(plan: Plan) -> None:
+    report = plan.jobs[stages.REPORT.name]
+    if Freshness(plan.folder).staleness(report):
+        print("The study is not finished. `wann-atari status` shows what is left.")
+        return
+    for table in sorted((plan.folder / "tables").glob("comparison_*.md"), reverse=True):
+        print(f"\n{table.read_text(encoding='utf-8').strip()}")
+    print(f"\nReport: {(plan.folder / 'report.html').absolute()}")

@@ -1,0 +1,111 @@
+"""`wann-atari status`."""
+
+import argparse
+import textwrap
+from collections import Counter
+from typing import NamedTuple
+
+from wann_atari.commands.layers import add_settings_options, plan_study
+from wann_atari.errors import UserError
+from wann_atari.study import stages
+from wann_atari.study.freshness import Freshness, whole_record
+from wann_atari.study.job import Job
+from wann_atari.study.plan import Plan
+from wann_atari.study.tracker import CHECKPOINT_FILE
+from wann_atari.study.workshop import Workshop
+
+SUMMARY = "Show each game's stages: done, running, failed, pending or out of date."
+EXAMPLES = """\
+Give it the same settings as `run`. It changes nothing, and is safe while a study runs.
+
+examples:
+  wann-atari status
+  wann-atari status --preset quick
+  wann-atari status --configfile mine.yaml --all"""
+_STATES = ("done", "running", "failed", "out of date", "pending")
+DONE, RUNNING, FAILED, OUT_OF_DATE, PENDING = _STATES
+_COLUMNS = (
+    *(stages.FRAMES, stages.VAE, stages.TRIAL, stages.IMPORTANCE, stages.EVOLUTION),
+    *(stages.FINETUNE, stages.BASELINE, stages.SCORES, stages.BEHAVIOUR, stages.COLLECT),
+)
+_JOBS_LISTED = 20
+
+
+class JobState(NamedTuple):
+    word: str
+    detail: str = ""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings_options(parser)
+    parser.add_argument(
+        "--all", action="store_true", help=f"list more than {_JOBS_LISTED} jobs under a heading"
+    )
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    plan, strays = plan_study(arguments)
+    if strays:
+        raise UserError(f"{strays[0]} is neither a YAML file nor KEY=VALUE.")
+    freshness = Freshness(plan.folder)
+    states = {job: _state_of(job, plan, freshness) for job in plan.jobs.values()}
+    totals = Counter(state.word for state in states.values())
+    counts = ", ".join(f"{totals[word]:,} {word}" for word in _STATES if totals[word])
+    print(f"Jobs of {plan.folder}: {counts}\n\n{_grid(plan, states)}\n")
+    print("; ".join(f"{job.name}: {states[job].word}" for job in states if not job.folder))
+    for word in _STATES:
+        lines = [
+            f"  {j.name}: {s.detail}" for j, s in states.items() if s.word == word and s.detail
+        ]
+        if len(lines) > _JOBS_LISTED and not arguments.all:
+            lines[_JOBS_LISTED:] = [f"  and {len(lines) - _JOBS_LISTED:,} more; --all lists them"]
+        if lines:
+            print(f"\n{word.capitalize()}:", *lines, sep="\n")
+    if totals[DONE] == len(states):
+        print(f"\nReport: {(plan.folder / 'report.html').absolute()}")
+    others = sorted(logs.parent.name for logs in plan.folder.parent.glob("*/logs"))
+    if others and not plan.folder.exists():
+        print(
+            f"\nThis study has not started, but {plan.folder.parent} holds {', '.join(others)}."
+            " Give `status` the --preset or --configfile that you gave `run`."
+        )
+
+
+def _state_of(job: Job, plan: Plan, freshness: Freshness) -> JobState:
+    workshop, staleness = Workshop(plan.folder, job), freshness.staleness(job)
+    if workshop.is_running():
+        return JobState(RUNNING, workshop.progress() or "starting")
+    if staleness is None:
+        return JobState(DONE)
+    log = f"(log: {plan.folder / job.log})"
+    if cause := workshop.failure():
+        return JobState(FAILED, f"{textwrap.shorten(cause, 300)} {log}")
+    if staleness.cause != "missing":
+        # A job that only waits for an earlier one would bury the real causes.
+        return JobState(OUT_OF_DATE, staleness.reason if staleness.cause == "own" else "")
+    if (workshop.folder / CHECKPOINT_FILE).exists():
+        reached = workshop.progress() or "its start"
+        return JobState(PENDING, f"stopped at {reached}; it has a checkpoint {log}")
+    if workshop.folder.exists() and not whole_record(
+        workshop.folder / stages.record_name(job.stage)
+    ):
+        return JobState(PENDING, f"stopped or killed before its first checkpoint {log}")
+    return JobState(PENDING)
+
+
+def _grid(plan: Plan, states: dict[Job, JobState]) -> str:
+    from tabulate import tabulate
+
+    games = {game: plan.game(game) for game in plan.settings.games}
+    columns = [stage for stage in _COLUMNS if any(game.of(stage) for game in games.values())]
+    rows = [
+        [name, *(_cell(Counter(states[job].word for job in game.of(stage))) for stage in columns)]
+        for name, game in games.items()
+    ]
+    return tabulate(rows, ["game", *(stage.name for stage in columns)], disable_numparse=True)
+
+
+def _cell(counts: Counter[str]) -> str:
+    if len(counts) <= 1:
+        return next(iter(counts), "-")
+    return "\n".join(f"{counts[word]} {word}" for word in _STATES if counts[word])

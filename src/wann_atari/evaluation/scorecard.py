@@ -1,0 +1,91 @@
+"""The referee's scores of one agent, summed up as the tables do it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from wann_atari.evaluation.referee import GameResult, Referee
+from wann_atari.evaluation.runs import LoadedAgent
+from wann_atari.report.statistics import Estimate, t_interval
+from wann_atari.study.files import write_csv
+from wann_atari.wann.genome import SHARED_WEIGHTS
+
+_COLUMNS = (
+    *("weight", "is_best_weight", "episode", "seed"),
+    *("score", "first_life_score", "steps", "truncated", "stalled", "wrapped"),
+)
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """`games` has a list for each shared weight that was played, or one list under None.
+
+    Scores are means over all the lists, with an interval over the seeds.
+    """
+
+    games: dict[float | None, list[GameResult]]
+    best_weight: float | None = None
+    best_weight_games: list[GameResult] | None = None
+
+    @property
+    def score(self) -> Estimate:
+        return self._estimate("score")
+
+    @property
+    def first_life_score(self) -> Estimate:
+        return self._estimate("first_life_score")
+
+    @property
+    def at_best_weight(self) -> "Scorecard | None":
+        """An evolved WANN's games with its best weight alone."""
+        games = self.best_weight_games
+        return None if games is None else Scorecard({self.best_weight: games})
+
+    @property
+    def plays(self) -> list[GameResult]:
+        return [game for games in self.games.values() for game in games]
+
+    @property
+    def marks(self) -> str:
+        """The tables' letters: `s` stalls, `c` some games were capped, `w` some wrapped."""
+        stalls = np.mean([game.stalled for game in self.plays]) >= 0.5
+        applies = {
+            "s": stalls,
+            "c": any(game.truncated for game in self.plays) and not stalls,
+            "w": any(game.wrapped for game in self.plays),
+        }
+        return "".join(mark for mark in applies if applies[mark])
+
+    def write_csv(self, path: Path | str) -> None:
+        rows = (
+            asdict(game)
+            | {"weight": weight, "episode": episode}
+            | {"is_best_weight": weight is not None and weight == self.best_weight}
+            for weight, games in self.games.items()
+            for episode, game in enumerate(games)
+        )
+        write_csv(Path(path), _COLUMNS, ({key: row[key] for key in _COLUMNS} for row in rows))
+
+    def _estimate(self, column: str) -> Estimate:
+        # A WANN's six plays of one seed are one game, not six.
+        values = [[getattr(game, column) for game in games] for games in self.games.values()]
+        return t_interval(np.mean(values, axis=0))
+
+
+def score_on(loaded: LoadedAgent, seeds: Sequence[int], progress: bool = False) -> Scorecard:
+    referee = Referee(loaded.game, loaded.protocol, loaded.evaluation.max_frames)
+    agents = {loaded.weight: loaded.agent}
+    if loaded.wann:
+        agents = {weight: loaded.wann.agent(weight) for weight in SHARED_WEIGHTS} | agents
+    games: dict[float | None, list[GameResult]] = {weight: [] for weight in agents}
+    plays = [(weight, seed) for weight in agents for seed in seeds]
+    for weight, seed in tqdm(plays, unit="game", leave=False, disable=not progress):
+        games[weight].append(referee.play(agents[weight], seed))
+    if not loaded.wann:
+        return Scorecard(games)
+    # An imported champion's own weight need not be one of the six.
+    six: dict[float | None, list[GameResult]] = {each: games[each] for each in SHARED_WEIGHTS}
+    return Scorecard(six, loaded.weight, games[loaded.weight])

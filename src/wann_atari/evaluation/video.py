@@ -1,0 +1,57 @@
+"""A game as an MP4, and a referee that can be followed while it is recorded."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+
+from wann_atari.atari.protocol import Play
+from wann_atari.errors import UserError
+from wann_atari.evaluation.agent import Agent
+from wann_atari.evaluation.recording import FRAMES_PER_SECOND, pictures
+from wann_atari.evaluation.referee import Referee
+from wann_atari.settings.stages import Protocol
+from wann_atari.study.files import atomic
+
+# OpenCV's wheels have no H.264 encoder. Of the codecs that they do have, browsers play this one.
+_CODEC = "vp09"
+# Video keeps one colour for each 2x2 pixels.
+_ZOOM = 2
+
+
+class WatchedReferee(Referee):
+    """Calls `on_step` after every step, and keeps the game in `latest`."""
+
+    latest: Play
+
+    def __init__(
+        self, game: str, protocol: Protocol, max_frames: int, on_step: Callable[[], object]
+    ) -> None:
+        super().__init__(game, protocol, max_frames)
+        self._on_step = on_step
+
+    def steps(self, agent: Agent, seed: int, frozen: bool = False) -> Iterator[tuple[Play, int]]:
+        for play, action in super().steps(agent, seed, frozen):
+            self.latest = play
+            self._on_step()
+            yield play, action
+
+
+def write_mp4(path: Path, referee: Referee, agent: Agent, seed: int, steps: int) -> None:
+    rate = FRAMES_PER_SECOND / referee.protocol.frame_skip
+    video, written = cv2.VideoWriter(), 0
+    with atomic(path) as temporary:
+        try:
+            for picture in pictures(referee, agent, seed, steps):
+                frame = picture[..., ::-1].repeat(_ZOOM, axis=0).repeat(_ZOOM, axis=1)
+                size = (frame.shape[1], frame.shape[0])
+                codec = cv2.VideoWriter.fourcc(*_CODEC)
+                if not written and not video.open(str(temporary.absolute()), codec, rate, size):
+                    raise UserError(f"OpenCV cannot write VP9 video to {path}. A GIF may do.")
+                video.write(frame)
+                written += 1
+        finally:
+            video.release()
+        # OpenCV says nothing when a write fails.
+        if cv2.VideoCapture(str(temporary.absolute())).get(cv2.CAP_PROP_FRAME_COUNT) != written:
+            raise UserError(f"{path} could not be written whole. Is the disk full?")

@@ -1,0 +1,47 @@
+"""A champion as a Graphviz graph."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from wann_atari.wann.activations import ACTIVATION_NAMES
+from wann_atari.wann.files import Champion
+
+_RAM_START = 0x80
+
+
+def as_dot(champion: Champion, actions: Sequence[str]) -> str:
+    """The enabled connections that reach an output. Unused inputs are left out."""
+    genome = champion.genome
+    needed = genome.reaches_output()
+    sources, targets = genome.sources[genome.enabled], genome.targets[genome.enabled]
+    used = needed[targets]
+    title = f"shared weight {champion.shared_weight:g}" if champion.weights is None else ""
+    lines = ["digraph wann {", f'  rankdir=LR; label="{title}"; node [fontname=Helvetica];']
+    for rank, nodes, shape in (
+        ("source", range(genome.first_output), "plaintext"),
+        ("", range(genome.first_hidden, genome.node_count), "ellipse"),
+        ("sink", range(genome.first_output, genome.first_hidden), "box"),
+    ):
+        lines.append(f"  {{ rank={rank};" if rank else "  {")
+        for node in filter(needed.__getitem__, nodes):
+            label = json.dumps(_label(champion, node, actions))
+            lines.append(f"    n{node} [label={label}, shape={shape}];")
+        lines.append("  }")
+    for gene in np.flatnonzero(used):
+        note = "" if champion.weights is None else f' [label="{champion.weights[gene]:.3g}"]'
+        lines.append(f"  n{sources[gene]} -> n{targets[gene]}{note};")
+    return "\n".join([*lines, "}\n"])
+
+
+def _label(champion: Champion, node: int, actions: Sequence[str]) -> str:
+    genome = champion.genome
+    if node == 0:
+        return "bias"
+    if node < genome.first_output:
+        names = {"ram": f"0x{_RAM_START + node - 1:X}", "image": f"z{node - 1}"}
+        return names.get(champion.origin.observation or "", f"input {node - 1}")
+    if node < genome.first_hidden:
+        return actions[node - genome.first_output]
+    return ACTIVATION_NAMES[int(genome.activations[node])]
