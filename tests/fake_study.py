@@ -218,9 +218,8 @@ class FakeStudy:
         if run.kind == "baseline":
             self._csv(run.folder, "history", steps=counts["steps"], score=curve, length=500)
             at = np.repeat(np.arange(1, 21) * 500_000, 2)
-            self._csv(
-                run.folder, "evaluations", steps=at, episode=[0, 1] * 20, score=score * at / 1e7
-            )
+            games = {"steps": at, "episode": [0, 1] * 20, "score": score * at / 1e7}
+            self._csv(run.folder, "evaluations", **games, truncated=False)
             return
         if run.kind == "wann":
             best = np.maximum.accumulate(curve * 0.85)

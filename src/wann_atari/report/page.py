@@ -1,9 +1,7 @@
 """`report.html`: the whole study in one file that opens offline."""
 
 import base64
-import multiprocessing
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wann_atari import __version__
 from wann_atari.report import wording
-from wann_atari.report.behaviour import ONE_BUTTON_SHARE
 from wann_atari.report.cards import Card, cards_of, gif_bytes
 from wann_atari.report.figures.catalogue import Gallery, Illustrator
 from wann_atari.report.figures.style import colours_for
+from wann_atari.report.parallel import in_parallel
 from wann_atari.report.results import OBSERVATION_TITLES, Study
 from wann_atari.report.tables.catalogue import all_tables
 from wann_atari.report.tables.contests import differences
@@ -58,12 +56,10 @@ def write_page(study: Study, work: Workspace) -> None:
 
 
 def _draw(drawings: Sequence[Callable[[], Gallery]], work: Workspace) -> list[Gallery]:
-    # Forked, as a spawned process would run the calling script again.
-    with ProcessPoolExecutor(work.threads, multiprocessing.get_context("fork")) as pool:
-        galleries = []
-        for future in [pool.submit(drawing) for drawing in drawings]:
-            galleries.append(future.result())
-            work.tracker.progress(len(galleries), len(drawings), "sets of figures")
+    galleries = []
+    for gallery in in_parallel(drawings, work.threads):
+        galleries.append(gallery)
+        work.tracker.progress(len(galleries), len(drawings), "sets of figures")
     return galleries
 
 
@@ -91,7 +87,6 @@ def _templates() -> Environment:
     templates.globals |= {
         "wording": wording,
         "observation_titles": OBSERVATION_TITLES,
-        "one_button_share": ONE_BUTTON_SHARE,
         "version": __version__,
     }
     return templates

@@ -21,6 +21,7 @@ from wann_atari.study.files import write_text
 
 WIDTH = 7.0  # inches, as are all lengths here
 DPI = 200
+_PREVIEW_COLOURS = 96
 _LEGEND_ROW, _LEGEND_KEY, _LETTER = 0.17, 0.5, 0.062
 _ABOVE, _BELOW, _RIGHT = 0.26, 0.42, 0.16
 
@@ -31,6 +32,7 @@ class Plot:
     caption: str
     figure: Figure
     data: pd.DataFrame
+    is_photograph: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,26 @@ class Picture:
     size: tuple[int, int]
 
 
-def save(plot: Plot, folder: Path, preview_width: int) -> Picture:
+def save(plot: Plot, folder: Path) -> Picture:
     canvas = FigureCanvasAgg(plot.figure)
     canvas.draw()
     image = Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
     image.save(folder / f"{plot.name}.png", dpi=(DPI, DPI), compress_level=3)
     plot.figure.savefig(folder / f"{plot.name}.pdf", metadata={"CreationDate": None})
     write_text(folder / f"{plot.name}.csv", as_csv(plot.data))
-    image.thumbnail((preview_width, 8 * preview_width), Image.Resampling.HAMMING)
+    return Picture(plot.name, plot.caption, _preview(image, plot.is_photograph), image.size)
+
+
+def _preview(image: Image.Image, is_photograph: bool) -> bytes:
     preview = io.BytesIO()
-    image.save(preview, "WEBP", quality=80, method=1)
-    return Picture(plot.name, plot.caption, preview.getvalue(), image.size)
+    if is_photograph:
+        image.save(preview, "WEBP", quality=75)
+    else:
+        # A drawing in few colours is both sharper and smaller than a lossy one.
+        few = image.quantize(_PREVIEW_COLOURS, Image.Quantize.FASTOCTREE)
+        few.putpalette([255 if level > 250 else level for level in few.getpalette() or ()])
+        few.save(preview, "WEBP", lossless=True, quality=20, method=1)
+    return preview.getvalue()
 
 
 def panels(

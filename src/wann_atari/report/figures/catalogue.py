@@ -17,7 +17,7 @@ Gallery = dict[str, list[Picture]]
 
 @dataclass(frozen=True)
 class Illustrator:
-    """With `brief`, as for a large study, pictures are smaller and one run shows its network."""
+    """With `brief`, as for a large study, only an agent's first run shows its network."""
 
     folder: Path
     colours: Colours
@@ -53,8 +53,5 @@ class Illustrator:
 
     def _save(self, **plots: Iterable[Plot]) -> Gallery:
         """The plots are generators, so each is drawn inside the theme and freed once saved."""
-        width = 980 if self.brief else 1400
         with matplotlib.rc_context(theme()):
-            return {
-                part: [save(plot, self.folder, width) for plot in plots[part]] for part in plots
-            }
+            return {part: [save(plot, self.folder) for plot in plots[part]] for part in plots}

@@ -89,7 +89,7 @@ def vae(game: Game) -> Iterator[Plot]:
         axes.imshow(image.convert("RGB"), interpolation="none")
         axes.set_axis_off()
     caption = f"{game.title}: validation frames, each with its reconstruction on its right."
-    yield Plot(f"{game.name}_reconstructions", caption, figure, kept)
+    yield Plot(f"{game.name}_reconstructions", caption, figure, kept, is_photograph=True)
 
     colours = {"train": GREY, "validation": INK}
     legend = {"Training": line(GREY), "Validation": line(INK)}

@@ -117,7 +117,7 @@ def across_games(study: Study) -> Table:
             five = Cell("n/a", minor=True)
             if atari_5:
                 marks = marks_of(*(entry for entry in standing.entries if entry.game in ATARI_5))
-                marks += "e" * (atari_5.value < ATARI_5_FITTED_FROM)
+                marks += "e" if atari_5.value < ATARI_5_FITTED_FROM else ""
                 five = Cell(with_interval(atari_5, 1), marks)
             mean = Cell(with_interval(middle, 1), marks_of(*standing.entries))
             rows.append([label, str(len(standing.runs)), five, mean])
@@ -181,5 +181,5 @@ def _gain(game: Game, tuned: Entry, table: Table) -> Row | None:
         str(len(pairs)),
         Cell(number(before.mean(), decimals), marks_of(parent.at_best_weight).replace("g", "")),
         Cell(number(after.mean(), decimals), marks_of(tuned).replace("g", "")),
-        Cell(with_interval(gain, decimals), "g" * (len(pairs) == 1)),
+        Cell(with_interval(gain, decimals), "g" if len(pairs) == 1 else ""),
     ]

@@ -150,8 +150,12 @@ def _latex_cell(cell: Cell) -> str:
 
 def _latex_notes(table: Table) -> list[str]:
     legend = [rf"\textsuperscript{{{k}}}\,{_latex(text)}" for k, text in table.legend().items()]
-    notes = [*legend, *map(_latex, table.notes)]
-    return [r"\par\smallskip\parbox{\linewidth}{\footnotesize", *notes, "}"] if notes else []
+    notes = [*legend, *map(_latex, [*table.about_bold(), *table.notes])]
+    return (
+        [r"\par\smallskip\parbox{\linewidth}{\raggedright\footnotesize", *notes, "}"]
+        if notes
+        else []
+    )
 
 
 def _latex(text: str) -> str:

@@ -103,4 +103,4 @@ def _protocol(game: GameOutline) -> str:
     if evaluation.deterministic:
         parts.append("deterministic play")
     too_short = evaluation.max_frames // protocol.frame_skip < STALL_STEPS
-    return ", ".join(parts) + "." + too_short * " That cap is too short to detect stalling."
+    return ", ".join(parts) + (". That cap is too short to detect stalling." if too_short else ".")

@@ -68,7 +68,7 @@ def importances(study: Study) -> Table:
             table.groups.append([[game.title, Cell("no variance", minor=True)]])
             continue
         shares = [
-            Cell(f"{row.importance:.2f} ±{row.std:.2f}", "p" * (row.p_value <= SIGNIFICANT))
+            Cell(f"{row.importance:.2f} ±{row.std:.2f}", "p" if row.p_value <= SIGNIFICANT else "")
             for row in found.itertuples()
         ]
         p_values = [Cell(f"{value:.2g}", minor=True) for value in found["p_value"]]

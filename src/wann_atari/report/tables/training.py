@@ -5,10 +5,11 @@ import pandas as pd
 
 from wann_atari.report.results import OBSERVATION_TITLES, Entry, Run, Study
 from wann_atari.report.tables.notes import warnings_about
-from wann_atari.report.tables.table import Row, Table, under
+from wann_atari.report.tables.table import Cell, Row, Table, under
 from wann_atari.report.wording import compact, decimals_for, duration, number
 
 _PURPOSES = ("frames", "evolution", "confirmation", "finetuning", "training", "validation")
+_PROGRESS_SCORES = ("first", "at_1m", "last", "last_min", "last_max")
 _MILLION = 1_000_000
 # An evaluation may wait for the end of a batch of steps.
 _LATE = 1.02
@@ -47,6 +48,7 @@ def cost(study: Study) -> Table:
         " evolution, and a WANN's on images includes its VAE. The importance stage is shown apart.",
         "Emulated: the steps of evolution and finetuning that the emulator really played, as"
         " rollouts that take the same actions share them.",
+        "A gradient-based agent's periodic evaluations choose nothing, and are not in its steps.",
         "Time is wall-clock time, on whatever device and threads each job had.",
         *warnings_about(trained),
     ]
@@ -65,20 +67,13 @@ def evaluation_curves(entry: Entry) -> pd.DataFrame:
 def progress(study: Study) -> Table:
     header = ["Game", "Input", "Agent", "Runs", "First", "At 1M", "Last", "Min", "Max"]
     header += ["Evaluated at", "Training time", "Parameters"]
-    table = Table("progress", "Periodic evaluation of the gradient-based agents", header, labels=3)
+    title = "Periodic evaluation of the gradient-based agents"
+    meanings = {"c": "Some games of the last evaluation were cut off, with their score so far."}
+    table = Table("progress", title, header, labels=3, meanings=meanings)
     for game in study.games:
         found = [(e, data) for e in game.finished(kind="baseline") if (data := _progress(e))]
-        scores = ("first", "at_1m", "last", "last_min", "last_max")
-        decimals = decimals_for(data[key] for _, data in found for key in scores)
-        rows: list[Row] = [
-            [
-                *(OBSERVATION_TITLES[entry.observation], entry.agent, str(len(entry.runs))),
-                *(number(data[key], decimals) for key in scores),
-                f"{compact(data['first_steps'])} to {compact(data['last_steps'])}",
-                *(duration(data["training_seconds"]), number(data["parameters"])),
-            ]
-            for entry, data in found
-        ]
+        decimals = decimals_for(data[key] for _, data in found for key in _PROGRESS_SCORES)
+        rows = [_progress_row(entry, data, decimals) for entry, data in found]
         table.groups.append(under(game.title, rows))
         table.data += [
             {**entry.identity, "runs": len(entry.runs), **data, "devices": _devices(entry)}
@@ -87,7 +82,8 @@ def progress(study: Study) -> Table:
     table.notes += [
         "Whole games on validation seeds, not the held-out ones. First, At 1M and Last are means"
         " over runs; Min and Max are those of the worst and the best run at the last evaluation. At"
-        " 1M is empty where no evaluation fell there. Training time is the median over runs.",
+        " 1M is empty where no evaluation fell there. Training time is the median over runs,"
+        " without the evaluations.",
         *warnings_about(study.finished(kind="baseline")),
     ]
     return table
@@ -99,6 +95,7 @@ def _progress(entry: Entry) -> dict[str, float]:
         return {}
     first, last = curves.bfill().iloc[0], curves.ffill().iloc[-1]
     near_million = curves.loc[_MILLION : _LATE * _MILLION].bfill()
+    games = pd.concat(run.read("evaluations.csv") for run in entry.runs)
     seconds = [run.training[-1].details["training_seconds"] for run in entry.runs]
     return {
         "first": first.mean(),
@@ -106,11 +103,22 @@ def _progress(entry: Entry) -> dict[str, float]:
         "last": last.mean(),
         "last_min": last.min(),
         "last_max": last.max(),
+        "cut_off": games.loc[games["steps"] == curves.index[-1], "truncated"].sum(),
         "first_steps": curves.index[0],
         "last_steps": curves.index[-1],
         "training_seconds": float(np.median(seconds)),
         "parameters": _parameters(entry),
     }
+
+
+def _progress_row(entry: Entry, data: dict[str, float], decimals: int) -> Row:
+    marks = {"last": "c"} if data["cut_off"] else {}
+    return [
+        *(OBSERVATION_TITLES[entry.observation], entry.agent, str(len(entry.runs))),
+        *(Cell(number(data[key], decimals), marks.get(key, "")) for key in _PROGRESS_SCORES),
+        f"{compact(data['first_steps'])} to {compact(data['last_steps'])}",
+        *(duration(data["training_seconds"]), number(data["parameters"])),
+    ]
 
 
 def _emulated(run: Run) -> float:
