@@ -6,6 +6,7 @@ import numpy as np
 from ale_py import ALEInterface, ALEState, LoggerMode, roms
 from numpy.typing import NDArray
 
+from wann_atari.atari.states import is_between_frames
 from wann_atari.settings.stages import Protocol
 
 ScreenKind = Literal["gray", "rgb"]
@@ -17,7 +18,6 @@ UNRESTORABLE_GAMES = frozenset({"miniature_golf"})
 # A saved state has no picture in it, and some games take this long to redraw theirs.
 FRAMES_TO_REDRAW = 12
 _OPENING_FRAMES_TO_REDRAW = 3
-_FRAME_COMPLETE_OFFSET = 60
 
 ALEInterface.setLoggerMode(LoggerMode.Error)
 
@@ -115,7 +115,7 @@ class Emulator:
     def save(self) -> bytes | None:
         """The console's state; None in the middle of a frame, which ALE cannot restore."""
         state = self._ale.cloneState().serialize()
-        return state if state[state.index(b"M6502Low") + _FRAME_COMPLETE_OFFSET] & 1 else None
+        return state if is_between_frames(state) else None
 
     def restore(self, state: bytes) -> None:
         """Go back to a saved state. Readings are stale until the next `step`."""

@@ -1,13 +1,13 @@
 """A leg is a short stretch of new play: restore a state, replay up to a fork, then go on."""
 
 import math
-import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wann_atari.atari import states
 from wann_atari.atari.emulator import FRAMES_TO_REDRAW
 from wann_atari.atari.protocol import WRAPPED_REWARD
 from wann_atari.rollout.kernels import decode_move, encode_move
@@ -42,7 +42,7 @@ class Stretch(NamedTuple):
 
     nodes: NDArray[np.int32]  # a row for each step: move, reward, lives, ended
     observations: NDArray[Any]
-    states: dict[int, bytes]  # by row
+    saved: dict[int, tuple[bytes, bytes]]  # by row: a packed state and its identity
 
 
 class Brief(NamedTuple):
@@ -59,6 +59,7 @@ def steps_to_redraw(rules: Rules) -> int:
 class LegRunner:
     def __init__(self, rules: Rules) -> None:
         self.emulator = rules.emulator()
+        self._start = self.emulator.save() or b""
         self._rules = rules
         self._redraw = steps_to_redraw(rules)
         self._length = _STEPS_PER_LEG_ON_SCREENS if self._redraw else _STEPS_PER_LEG_ON_RAM
@@ -76,14 +77,14 @@ class LegRunner:
         if leg.origin.state is None:
             emulator.begin(leg.origin.noops)
         else:
-            emulator.restore(zlib.decompress(leg.origin.state))
+            emulator.restore(states.unpack(leg.origin.state, self._start))
         for move in leg.origin.moves:
             emulator.step(*decode_move(move))
 
         # Counted from the console's reset, so that games with different openings can merge.
         head_start = brief.noops[leg.seed] // frame_skip
         nodes: list[tuple[int, int, int, bool]] = []
-        observations, states = [], {}
+        observations, saved = [], {}
         move, lives, steps = leg.move, leg.lives, leg.steps
         while True:
             previous, delay, action = decode_move(move)
@@ -95,9 +96,9 @@ class LegRunner:
             observations.append(observer(emulator))
             phase = (head_start + steps) % self._length
             if phase == 0 and not ended and (state := emulator.save()):
-                states[len(nodes)] = zlib.compress(state, 1)
+                saved[len(nodes)] = states.pack(state, self._start), states.identity(state)
             nodes.append((move, 0 if wrapped else reward, lives, ended))
             if ended or steps == len(delays) or phase == self._redraw:
-                return Stretch(np.array(nodes, np.int32), np.array(observations), states)
+                return Stretch(np.array(nodes, np.int32), np.array(observations), saved)
             wanted = policy.action(observations[-1], observer.scale)
             move = encode_move(action, int(delays[steps]), wanted, frame_skip)

@@ -19,13 +19,14 @@ from wann_atari.rollout.legs import Origin, Stretch
 
 _LINKS = SAME_AS + 1
 _FIRST_CAPACITY = 4096
-_BYTES_PER_DICTIONARY_ENTRY = 250
+_BYTES_PER_STATE = 800  # with its dictionary entries
 
 
 class PlayTree:
     """A move is what was pressed in each frame, so plays are shared across seeds too.
 
-    With `merging`, a node whose saved state has been seen before leads on to that earlier node.
+    With `merging`, a node whose saved state has been seen before leads on to that earlier node,
+    so branches can join again and a game that idles becomes a loop.
     """
 
     def __init__(self, width: int, dtype: type[np.generic], merging: bool) -> None:
@@ -36,11 +37,11 @@ class PlayTree:
         self.roots: dict[int, int] = {}  # by the number of opening NOOP frames
         self._states: dict[int, bytes] = {}
         self._nodes_by_state: dict[tuple[bytes, int], int] = {}
-        self._state_bytes = 0
 
     @property
     def nbytes(self) -> int:
-        return self.size * (self.links[0].nbytes + self.observations[0].nbytes) + self._state_bytes
+        per_node = self.links[0].nbytes + self.observations[0].nbytes
+        return self.size * per_node + len(self._states) * _BYTES_PER_STATE
 
     def plant(self, noops: int, opening: Stretch) -> None:
         """Add a game's opening: one node, whose move is its number of NOOP frames."""
@@ -61,14 +62,13 @@ class PlayTree:
             rows[0, SIBLING] = self.links[parent, FIRST_CHILD]
             self.links[parent, FIRST_CHILD] = first
         self.size = end
-        for row, state in stretch.states.items():
+        for row, (state, identity) in stretch.saved.items():
             node = twin = first + row
             if self.merging:
-                twin = self._nodes_by_state.setdefault((state, int(rows[row, LIVES])), node)
+                twin = self._nodes_by_state.setdefault((identity, int(rows[row, LIVES])), node)
                 rows[row, SAME_AS] = twin
             if twin == node:
                 self._states[node] = state
-                self._state_bytes += len(state) + _BYTES_PER_DICTIONARY_ENTRY
 
     def origin_of(self, node: int, at_least: int) -> Origin:
         """The way to `node` from the last saved state that lies `at_least` steps before it."""
