@@ -1,0 +1,18 @@
+# The importance analysis. fanova.post-deploy.sh builds fanova itself.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - cxx-compiler
+  - pip
+  - pip:
+      - --constraint ${WANN_ATARI_CONSTRAINTS}
+      - ale-py
+      - ConfigSpace
+      - filelock
+      - pandas
+      - pydantic
+      - ruamel.yaml
+      - scikit-learn
+      - setuptools
+      - swig
+      - wheel

@@ -1,0 +1,31 @@
+# Every job but the importance analysis. The Snakefile points the variable at constraints.txt.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --constraint ${WANN_ATARI_CONSTRAINTS}
+      - ale-py
+      - cma
+      - ConfigSpace
+      - filelock
+      - gymnasium
+      - jinja2
+      - matplotlib
+      - numba
+      - numpy
+      - opencv-python-headless
+      - pandas
+      - pillow
+      - platformdirs
+      - pydantic
+      - ruamel.yaml
+      - safetensors
+      - scikit-learn
+      - scipy
+      - seaborn
+      - stable-baselines3
+      - tabulate
+      - threadpoolctl
+      - torch
+      - tqdm

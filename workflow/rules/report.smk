@@ -9,6 +9,7 @@ rule collect_scores:
         collect.outputs,
     log:
         collect.log,
+    localrule: True  # a second's work is not worth a wait in the queue
     conda:
         "../../envs/main.yaml"
     threads: collect.threads

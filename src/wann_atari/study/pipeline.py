@@ -73,6 +73,7 @@ class Pipeline:
                 base = Path(workflow.basedir) / "config.yaml"
                 settings = load_settings(*given.configfiles, dict(given.config), base=base)
                 os.environ[SETTINGS_VARIABLE] = json.dumps(settings.source, default=str)
+                os.environ["WANN_ATARI_CONSTRAINTS"] = (BUNDLED / "constraints.txt").as_uri()
             else:
                 settings = check_settings(json.loads(os.environ[SETTINGS_VARIABLE]))
         self.plan = Plan(settings)

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: run test lint bench setup
+
+run: setup
+	@$(BIN)/wann-atari run --preset quick
+
+test: setup
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+
+# One row alone: make bench ROWS=search
+bench: setup
+	$(BIN)/python -m benchmarks $(ROWS)
+
+setup: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable ".[dev]" swig setuptools wheel
+	@# fanova's forest compiles here, and works only when built with the pinned swig.
+	PATH="$$PWD/$(BIN):$$PATH" $(PIP) --no-build-isolation pyrfr fanova
+	touch $@
