@@ -40,8 +40,8 @@ def plan_study(arguments: argparse.Namespace) -> tuple[Plan, list[str]]:
     """The study, and any targets that were typed straight after a list of files or settings."""
     files, entries, targets = [], [], []
     for first, *others in arguments.configfile:
-        files += [first, *(each for each in others if each.endswith(_SETTINGS_SUFFIXES))]
-        targets += [each for each in others if not each.endswith(_SETTINGS_SUFFIXES)]
+        files += [first, *(each for each in others if _is_settings_file(each))]
+        targets += [each for each in others if not _is_settings_file(each)]
     for first, *others in arguments.config:
         entries += [first, *(each for each in others if "=" in each)]
         targets += [each for each in others if "=" not in each]
@@ -62,6 +62,10 @@ def plan_study(arguments: argparse.Namespace) -> tuple[Plan, list[str]]:
     if arguments.preset and local.exists() and read_settings_file(local).get("overrides"):
         print(f"The overrides in {local} apply on top of the preset's budgets.", file=sys.stderr)
     return Plan(settings, arguments.directory / RESULTS), targets
+
+
+def _is_settings_file(name: str) -> bool:
+    return name.lower().endswith(_SETTINGS_SUFFIXES)
 
 
 def _parse_entries(entries: list[str]) -> dict[str, Any]:
