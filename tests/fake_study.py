@@ -1,6 +1,7 @@
 """Result folders with made-up scores, laid out as the pipeline leaves them."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -129,6 +130,9 @@ class FakeStudy:
             std=0.05,
             p_value=p_values,
         )
+        first, second = zip(*combinations(PARAMETERS, 2), strict=True)
+        effects = {"importance": np.arange(10) / 100, "std": 0.01, "p_value": 0.5}
+        self._csv(folder, "pairs", first=first, second=second, **effects)
         values = np.linspace(0.05, 0.5, 20)
         means = 300 + np.concatenate([200 * share * np.sin(8 * values) for share in shares])
         grid = {"parameter": np.repeat(PARAMETERS, 20), "value": np.tile(values, 5)}
@@ -223,7 +227,7 @@ class FakeStudy:
             return
         if run.kind == "wann":
             best = np.maximum.accumulate(curve * 0.85)
-            fits = {"elite_fit": curve, "best_fit": best, "peak_fit": curve + abs(score) / 2}
+            fits = {"elite_fit": curve, "best_fit": best, "peak_fit": best + abs(score) / 2}
         else:
             mean = np.where(np.arange(length) > 0, curve, np.nan)
             fits = {

@@ -1,6 +1,5 @@
 from itertools import combinations
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,7 +20,7 @@ COLOURS = colours_for(THESIS_ORDER)
 
 @pytest.fixture(autouse=True)
 def themed():
-    with matplotlib.rc_context(theme()):
+    with theme():
         yield
 
 

@@ -170,6 +170,13 @@ def test_two_runs_give_no_verdict_however_far_ahead(study):
     assert "a verdict needs 3 runs" in text(tables, "verdicts")
 
 
+def test_a_tie_for_the_highest_score_is_said(study):
+    study.add("qbert", "constant", [[150] * 4]).add("qbert", "dqn", [[150] * 4] * 3)
+    assert rows(study.tables(), "verdicts", "game").verdict["qbert"] == (
+        "constant has the highest score, tied with dqn. Cannot tell it from dqn."
+    )
+
+
 def test_finetuning_is_measured_from_the_best_weight(study):
     study.add("qbert", "wann", [around(0, 0, 0, 0, best, 0) for best in (300, 400, 500)])
     tables = study.add("qbert", "wann_finetuned", around(309, 410, 511)).tables()
@@ -239,7 +246,8 @@ def test_first_at_a_million_and_last_evaluation(study):
 
 def test_vae_losses_and_importances(study):
     study.add("qbert", "wann", around(1)).add_vae("qbert").add_importance("qbert", no_variance=True)
-    tables = study.tables()
+    tables = study.add_importance("pong").tables()
+    assert "| Pong | prob_mutAct and prob_initEnable | 0.09 ±0.01 |" in text(tables, "interactions")
     assert "| Q*bert | 4,385.25 | 17.50 | 4,402.75 | 9 |" in text(tables, "vae")
     assert "| Q*bert | no variance |" in text(tables, "importance")
     assert "Q*bert: The median trial had 12 generations." in text(tables, "importance")

@@ -79,7 +79,7 @@ def all_verdicts(game: Game, observation: str) -> list[Verdict]:
 def leader(game: Game, observation: str) -> Entry | None:
     """The entry with the highest score. In a tie it is the first, so a control if one is tied."""
     entries = game.finished(observation)
-    return max(entries, key=lambda entry: round(game.counted_runs(entry).mean(), 9), default=None)
+    return max(entries, key=lambda entry: _score(game, entry), default=None)
 
 
 def leaders_verdicts(game: Game, observation: str) -> list[Verdict]:
@@ -102,7 +102,10 @@ def summary(game: Game, observation: str) -> str:
     if best is None:
         return "No run has finished."
     verdicts = leaders_verdicts(game, observation)
-    sentences = [f"{best.agent} has the {'highest' if verdicts else 'only'} score."]
+    entries = game.finished(observation)
+    tied = [e.agent for e in entries if e is not best and _score(game, e) == _score(game, best)]
+    rank = f"highest score, tied with {listed(tied)}" if tied else "highest score"
+    sentences = [f"{best.agent} has the {rank if verdicts else 'only score'}."]
     groups = {
         "It beats {}.": [each for each in verdicts if each.sign > 0],
         "It loses to {}.": [each for each in verdicts if each.sign < 0],
@@ -115,12 +118,15 @@ def summary(game: Game, observation: str) -> str:
         if group:
             names = [v.opponent.label + (v.price and f" ({v.price})") for v in group]
             sentences.append(sentence.format(listed(names)))
-    entries = game.finished(observation)
     if demoted := [entry.agent for entry in entries if any(map(game.is_demoted, entry.runs))]:
         sentences.append(f"Stalled runs of {listed(demoted)} count as random play.")
     if awaited := _awaited(game, observation):
         sentences.append(f"No result yet for {listed(awaited)}.")
     return " ".join(sentences)
+
+
+def _score(game: Game, entry: Entry) -> float:
+    return round(game.counted_runs(entry).mean(), 6)
 
 
 def _awaited(game: Game, observation: str) -> list[str]:

@@ -129,12 +129,12 @@ def in_steps(axes: Axes) -> None:
     axes.xaxis.set_major_formatter(abbreviated)
 
 
-def abbreviated(value: float, _: int) -> str:
+def abbreviated(value: float, _: float) -> str:
     for size, suffix in ((1e6, "M"), (1e3, "k")):
         if abs(value) >= size:
             return _plain(value / size, 0) + suffix
     return _plain(value, 0)
 
 
-def _plain(value: float, _: int) -> str:
+def _plain(value: float, _: float) -> str:
     return f"{round(value, 9):z,.9g}".replace("-", "−")

@@ -1,10 +1,10 @@
 """All the figures of a study, by the part of the page that shows them."""
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-
-import matplotlib
 
 from wann_atari.report.figures import learning, overview, preparation, searches
 from wann_atari.report.figures.canvas import Picture, Plot, save
@@ -17,7 +17,7 @@ Gallery = dict[str, list[Picture]]
 
 @dataclass(frozen=True)
 class Illustrator:
-    """With `brief`, as for a large study, only an agent's first run shows its network."""
+    """With `brief`, as for a large study, only first runs' networks are drawn, and no VAE losses."""
 
     folder: Path
     colours: Colours
@@ -41,7 +41,8 @@ class Illustrator:
             evaluation=learning.evaluations(game, self.colours),
             connectomes=self._connectomes(game),
             marginals=preparation.marginals(game),
-            vae=preparation.vae(game),
+            reconstructions=preparation.reconstructions(game),
+            vae_losses=() if self.brief else preparation.vae_losses(game),
         )
 
     def _connectomes(self, game: Game) -> Iterator[Plot]:
@@ -53,5 +54,17 @@ class Illustrator:
 
     def _save(self, **plots: Iterable[Plot]) -> Gallery:
         """The plots are generators, so each is drawn inside the theme and freed once saved."""
-        with matplotlib.rc_context(theme()):
+        with theme(), _seldom_collecting():
             return {part: [save(plot, self.folder) for plot in plots[part]] for part in plots}
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """At Python's usual thresholds, a seventh of the drawing time goes on garbage collection."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+        gc.collect(1)

@@ -1,7 +1,7 @@
 """A WANN's wiring.
 
-A thousand lines from inputs straight to actions hide everything else. So in a dense network those
-connections become the dots of a grid, and lines are kept for the paths through hidden nodes.
+Lines from inputs straight to actions would bury the hidden nodes. So those connections are the dots
+of a grid, unless they are few and the network has nothing else.
 """
 
 import math
@@ -64,7 +64,7 @@ def connectome(entry: Entry, run: Run, colour: str) -> Plot:
     enabled = np.column_stack([genome.sources, genome.targets])[genome.enabled]
     edges = enabled[genome.reaches_output()[enabled[:, 1]]]
     is_direct = (edges < genome.first_hidden).all(axis=1)
-    in_grid = is_direct & (is_direct.sum() > MOST_DIRECT_LINES)
+    in_grid = is_direct & (is_direct.sum() > MOST_DIRECT_LINES or not is_direct.all())
 
     figure = Figure(dpi=DPI)
     width = max(WIDTH, _LEFT + _RIGHT + _LAYER * (genome.layers.max() + 2))
@@ -78,12 +78,12 @@ def connectome(entry: Entry, run: Run, colour: str) -> Plot:
     figure.set_size_inches(width, sheet.top)
 
     used = np.count_nonzero(np.isin(np.arange(1, genome.first_output), edges[:, 0]))
-    inputs = "RAM bytes, by address" if entry.observation == "ram" else "latents"
+    inputs = "RAM bytes (named by address)" if entry.observation == "ram" else "latents"
     caption = (
         f"{game_title(entry.game)} on {OBSERVATION_TITLES[entry.observation]}: the network of"
         f" {entry.agent}, run {run.replicate}. It has {counted(len(enabled), 'connection')} and"
         f" {counted(genome.hidden_count, 'hidden node')}, and reads {used} of {genome.n_inputs}"
-        f" {inputs}; the others are left out."
+        f" {inputs}. Unused inputs are left out."
     )
     data = pd.DataFrame({"weight": np.broadcast_to(champion.best_weights, len(enabled))})
     for end, nodes in (("target", enabled[:, 1]), ("source", enabled[:, 0])):
@@ -136,7 +136,7 @@ def _curves(genome: Genome, edges: Edges, x: NDArray, y: NDArray) -> list[NDArra
     # Clear of the nodes' labels.
     margin = np.minimum(0.22, (bends_to - bends_from) / 4)
     bends_from, bends_to = bends_from + from_hidden * margin, bends_to - to_hidden * margin
-    along = np.linspace(0, 1, 14)[:, None]
+    along = np.linspace(0, 1, 24)[:, None]
     xs = np.vstack([x[source], bends_from + along * (bends_to - bends_from), x[target]])
     eased = y[source] + along**2 * (3 - 2 * along) * (y[target] - y[source])
     return list(np.stack([xs.T, np.vstack([y[source], eased, y[target]]).T], axis=-1))
@@ -157,7 +157,7 @@ def _heights(
 
 
 def _draw_grid(sheet: _Sheet, genome: Genome, edges: Edges) -> None:
-    heading = f"{len(edges):,} connections straight from an input to an action"
+    heading = f"{counted(len(edges), 'connection')} straight from an input to an action"
     sheet.write(0.12, sheet.top + 0.14, heading, "left", color=GREY)
     sheet.top += 0.22
     inputs = np.unique(edges[:, 0])

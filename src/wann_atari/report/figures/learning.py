@@ -1,6 +1,7 @@
 """One game's gradient-based agents: their training games and their periodic evaluations."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,7 @@ def evaluations(game: Game, colours: Colours) -> Iterator[Plot]:
         first, colour = observations.index(entry.observation) * len(views), colours[entry.agent]
         _mean_and_runs(grid[first], runs, colour)
         if views == _VIEWS:
-            style = {"color": colour, "marker": _marker(runs)}
+            style: dict[str, Any] = {"color": colour, "marker": _marker(runs)}
             lowest, highest = runs.min(axis=1), runs.max(axis=1)
             grid[first + 1].plot(runs.median(axis=1), **style)
             grid[first + 2].fill_between(
@@ -111,7 +112,8 @@ def _finish(axes: Axes, game: Game, colours: Colours) -> None:
 
 
 def _legend(game: Game, entries: Sequence[Entry], colours: Colours) -> dict[str, Artist]:
-    legend: dict[str, Artist] = {entry.agent: line(colours[entry.agent]) for entry in entries}
+    agents = {entry.agent for entry in entries}
+    legend: dict[str, Artist] = {name: line(colours[name]) for name in colours if name in agents}
     if _random_score(game) is not None:
         legend["random"] = line(colours["random"], linestyle="--", linewidth=0.8)
     return legend

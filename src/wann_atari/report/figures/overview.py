@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from wann_atari.report.wording import counted
 
 _ROW = 0.16
 _THRESHOLDS = 120
+_STALLS = "Where waiting pays, a run that stalls counts as random play."
 
 
 def scores(study: Study, observation: str, colours: Colours) -> Iterator[Plot]:
@@ -27,7 +29,8 @@ def scores(study: Study, observation: str, colours: Colours) -> Iterator[Plot]:
     agents = list(study.agents(observation))
     columns = math.ceil(len(games) / math.ceil(len(games) / (5 if len(games) > 6 else 3)))
     titles = [game.title for game in games]
-    figure, grid = panels(titles, "Score", "", None, columns, **_room_for(agents), gap=0.25)
+    xlabel = f"Score on {OBSERVATION_TITLES[observation]}"
+    figure, grid = panels(titles, xlabel, "", None, columns, **_room_for(agents), gap=0.25)
     rows = []
     for index, (axes, game) in enumerate(zip(grid, games, strict=True)):
         for entry in game.finished(observation):
@@ -75,7 +78,7 @@ def _aggregates(found: dict[str, Standing], colours: Colours, name: str, where: 
             _interval(axes, y, estimate, colours[label])
             rows.append({"measure": title, "agent": label, **interval_columns("value", estimate)})
         _name_rows(axes, list(found), shown=axes is grid[0])
-    caption = f"Aggregate scores {where}, with 95% stratified bootstrap intervals."
+    caption = f"Aggregate scores {where}, with 95% stratified bootstrap intervals. {_STALLS}"
     return Plot(name, caption, figure, pd.DataFrame(rows))
 
 
@@ -100,13 +103,13 @@ def _profiles(found: dict[str, Standing], colours: Colours, name: str, where: st
     axes.set(xlim=thresholds[[0, -1]], ylim=(-0.02, 1.02), yticks=[0, 0.25, 0.5, 0.75, 1])
     caption = (
         f"Performance profiles {where}, with pointwise 95% stratified bootstrap bands. A higher"
-        " curve is better."
+        f" curve is better. {_STALLS}"
     )
     data = pd.concat(curves)[["agent", "threshold", "share", "share_low", "share_high"]]
     return Plot(name, caption, figure, data)
 
 
-def _room_for(labels: Sequence[str]) -> dict[str, float]:
+def _room_for(labels: Sequence[str]) -> dict[str, Any]:
     left = min(0.25 + 0.06 * max(map(len, labels)), 4.2)
     return {"height": _ROW * (len(labels) + 1), "left": left}
 

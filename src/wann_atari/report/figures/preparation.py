@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, MultipleLocator
 from PIL import Image
 
 from wann_atari.report.figures.canvas import DPI, WIDTH, Plot, line, panels
@@ -39,6 +39,7 @@ def marginals(game: Game) -> Iterator[Plot]:
         axes.fill_between(x, mean - std, mean + std, color=PALE, linewidth=0)
         axes.plot(x, mean, color=INK)
         axes.set_xlabel(parameter)
+        axes.xaxis.set_major_locator(MultipleLocator(0.2))
         if axes is not grid[0]:
             axes.sharey(grid[0])
             axes.tick_params(labelleft=False)
@@ -77,12 +78,11 @@ def importance_across_games(study: Study) -> Iterator[Plot]:
     yield Plot("importance_across_games", caption, figure, data)
 
 
-def vae(game: Game) -> Iterator[Plot]:
+def reconstructions(game: Game) -> Iterator[Plot]:
     if not game.outline.vae_folder:
         return
     folder = game.study_folder / game.outline.vae_folder
-    history = pd.read_csv(folder / "history.csv")
-    kept = history[history["is_best"]].tail(1)
+    kept = pd.read_csv(folder / "history.csv").query("is_best")
     with Image.open(folder / "reconstructions.png") as image:
         figure = Figure((WIDTH, WIDTH * image.height / image.width), DPI)
         axes = figure.add_axes((0, 0, 1, 1))
@@ -91,6 +91,11 @@ def vae(game: Game) -> Iterator[Plot]:
     caption = f"{game.title}: validation frames, each with its reconstruction on its right."
     yield Plot(f"{game.name}_reconstructions", caption, figure, kept, is_photograph=True)
 
+
+def vae_losses(game: Game) -> Iterator[Plot]:
+    if not game.outline.vae_folder:
+        return
+    history = pd.read_csv(game.study_folder / game.outline.vae_folder / "history.csv")
     colours = {"train": GREY, "validation": INK}
     legend = {"Training": line(GREY), "Validation": line(INK)}
     legend["Epoch kept"] = line(GREY, linestyle=":", linewidth=0.8)
@@ -98,7 +103,7 @@ def vae(game: Game) -> Iterator[Plot]:
     for axes, term in zip(grid, ("reconstruction", "kl"), strict=True):
         for part, colour in colours.items():
             axes.plot(history["epoch"], history[f"{part}_{term}"], ".-", color=colour, markersize=3)
-        for epoch in kept["epoch"]:
+        for epoch in history.query("is_best")["epoch"]:
             axes.axvline(epoch, color=GREY, linestyle=":", linewidth=0.8)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     yield Plot(f"{game.name}_vae_losses", f"{game.title}: the VAE's losses.", figure, history)

@@ -1,6 +1,7 @@
 """One game's WANNs: their evolution, their finetuning, and their score at each shared weight."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 import seaborn as sns
@@ -16,10 +17,11 @@ from wann_atari.wann.genome import SHARED_WEIGHTS
 
 def evolution(game: Game, colours: Colours) -> Iterator[Plot]:
     for agent, runs in _runs_by_agent(game.finished(kind="wann")).items():
+        # Each style lets the others show through where the curves coincide.
         styles = {
-            "peak_fit": line(GREY, linewidth=0.6),
-            "elite_fit": line(colours[agent], linewidth=0.8),
-            "best_fit": line(INK, drawstyle="steps-post"),
+            "peak_fit": line(GREY, drawstyle="steps-post", markersize=10),
+            "elite_fit": line(colours[agent], linewidth=0.9, markersize=7),
+            "best_fit": line(INK, drawstyle="steps-post", dashes=(2.5, 1), markersize=3),
         }
         legend = {column.replace("_", " ").title(): style for column, style in styles.items()}
         figure, grid = panels(_titles(runs), "Steps", "Fitness", legend, _columns(runs), height=1.2)
@@ -33,9 +35,9 @@ def evolution(game: Game, colours: Colours) -> Iterator[Plot]:
         _same_scale(grid)
         caption = (
             f"Evolution of {agent} in {game.title}. Elite Fit is a generation's best mean over the"
-            " six weights, Peak Fit its best score with any one weight, and Best Fit the record"
-            " that held on other seeds. Fitness is the score of a training rollout, not of a"
-            " held-out game."
+            " six weights. Best Fit is the champion's mean, confirmed on other seeds, and Peak Fit"
+            " the champion's score with its best weight. Fitness is the score of a training"
+            " rollout, not of a held-out game. The steps leave out confirmations."
         )
         data = pd.concat(histories)[["observation", "replicate", "generation", "steps", *styles]]
         yield Plot(f"{game.name}_evolution_{agent}", caption, figure, data)
@@ -43,7 +45,7 @@ def evolution(game: Game, colours: Colours) -> Iterator[Plot]:
 
 def finetuning(game: Game, colours: Colours) -> Iterator[Plot]:
     for agent, runs in _runs_by_agent(game.finished(kind="finetuned")).items():
-        band = {"color": colours[agent], "alpha": 0.22, "linewidth": 0}
+        band: dict[str, Any] = {"color": colours[agent], "alpha": 0.22, "linewidth": 0}
         legend = {
             "Minimum to maximum": Patch(**band),
             "Mean": line(colours[agent]),

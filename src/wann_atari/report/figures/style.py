@@ -1,9 +1,11 @@
 """One look for all figures, and one colour for each agent."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from itertools import cycle
 from typing import Any
 
+import matplotlib.style
 import seaborn as sns
 
 INK, GREY, PALE = "#222222", "#8a8a8a", "#e6e6e6"
@@ -32,10 +34,10 @@ def colours_for(agents: Iterable[str]) -> Colours:
     return {agent: _BUILT_IN.get(agent) or next(spare) for agent in names}
 
 
-def theme() -> dict[str, Any]:
-    """Matplotlib's settings for a figure as wide as a page."""
+def theme() -> AbstractContextManager[None]:
+    """Matplotlib's settings for a figure as wide as a page, whatever the user's own are."""
     sizes = ("font.size", "axes.labelsize", "axes.titlesize", "legend.fontsize")
-    return {
+    settings: dict[Any, Any] = {
         **sns.axes_style("ticks"),
         **sns.plotting_context("paper"),
         **dict.fromkeys(sizes, 8),
@@ -54,3 +56,4 @@ def theme() -> dict[str, Any]:
         "text.parse_math": False,
         "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     }
+    return matplotlib.style.context(["default", settings])

@@ -19,6 +19,7 @@ def all_tables(study: Study) -> list[Table]:
         *(comparison.first_life(study, observation) for observation in study.observations),
         preparation.vae_losses(study),
         preparation.importances(study),
+        preparation.interactions(study),
         preparation.selection(study),
         contests.differences(study.games),
         *published(study),

@@ -14,7 +14,7 @@ from wann_atari.report.tables.table import Cell, Row, Table, interval_columns, u
 from wann_atari.report.verdicts import winner
 from wann_atari.report.wording import compact, counted, decimals_for, listed, margin, number
 
-_MISSING, _NOT_PLANNED = "missing", "n/a"
+_MISSING, _NOT_PLANNED, _BEST_WEIGHT = "missing", "n/a", "at best weight"
 
 
 def comparison(study: Study, observation: str) -> Table:
@@ -54,7 +54,7 @@ def _grid(study: Study, observation: str, column: str, name: str, title: str) ->
     header = [
         text
         for agent, kind in kinds.items()
-        for text in ([agent, "best weight"] if kind == "wann" else [agent])
+        for text in ([agent, _BEST_WEIGHT] if kind == "wann" else [agent])
     ]
     table = Table(name, title, ["Game", "", *header], labels=2, meanings=MARKS)
     for game in study.games_on(observation):
@@ -101,10 +101,10 @@ def _explanations(study: Study, observation: str, table: Table) -> Iterator[str]
     if most > 1:
         runs = listed([*map(str, fewer), counted(most, "run")]).replace(" and ", " or ")
         yield f"A trained agent's score is the mean of {runs}, with a t interval on their means."
-    if "best weight" in table.header:
+    if _BEST_WEIGHT in table.header:
         yield (
-            "An evolved WANN's score is its mean over the six shared weights. The best weight"
-            " beside it was chosen on other seeds."
+            "An evolved WANN's score is its mean over the six shared weights. Beside it is its"
+            " score at its best weight, which was chosen on other seeds."
         )
 
 

@@ -65,7 +65,10 @@ def differences(games: Sequence[Game]) -> Table:
 def improvement(study: Study) -> Table:
     header = ["Input", "Agent", "Opponent", "Beats", "Cannot tell", "Loses to", "P(improves)"]
     title = "Verdicts over all games, and the probability of improvement"
-    table = Table("improvement", title, header, labels=3, meanings=MARKS)
+    few = (
+        f"With fewer than {RUNS_NEEDED} runs of an agent there is no interval, and little meaning."
+    )
+    table = Table("improvement", title, header, labels=3, meanings=MARKS | {"f": few})
     for observation in study.observations:
         trained = [agent for agent, kind in study.agents(observation).items() if kind != "control"]
         rows: list[Row] = []
@@ -79,6 +82,7 @@ def improvement(study: Study) -> Table:
             counts = {outcome.replace(" ", "_"): tally[outcome] for outcome in OUTCOMES.values()}
             chance = aggregates.improvement(matches)
             marks = marks_of(*(e for v in judged for e in (v.agent, v.opponent))).replace("g", "")
+            marks += "f" if any(each.too_few_runs for each in judged) else ""
             cell = Cell(with_interval(chance, 2), marks)
             rows.append([*names.values(), *map(str, counts.values()), cell])
             table.data.append(
@@ -89,8 +93,7 @@ def improvement(study: Study) -> Table:
         table.groups.append(under(OBSERVATION_TITLES[observation], rows))
     table.notes += [
         "The three counts are of games. P(improves) is the chance that a run of the agent outscores"
-        " a run of the opponent, on one of the games that both played; a tie counts as half. Its"
-        f" interval needs {RUNS_NEEDED} runs of each.",
+        " a run of the opponent, on one of the games that both played; a tie counts as half.",
         _BOOTSTRAP,
         *warnings_about(study.finished()),
     ]
@@ -147,7 +150,7 @@ def across_games(study: Study) -> Table:
 
 
 def finetuning(study: Study) -> Table:
-    header = ["Game", "Input", "Agent", "Runs", "Best weight", "Finetuned", "Gain (95%)"]
+    header = ["Game", "Input", "Agent", "Runs", "At best weight", "Finetuned", "Gain (95%)"]
     table = Table("finetuning", "What finetuning gains", header, labels=3, meanings=MARKS)
     for game in study.games:
         rows = [row for e in game.finished(kind="finetuned") if (row := _gain(game, e, table))]

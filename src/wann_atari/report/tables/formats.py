@@ -135,7 +135,10 @@ def _tabular(table: Table, groups: list[list[list[Cell]]]) -> list[str]:
     for index, group in enumerate(groups):
         if index and (len(group) > 1 or table.prose):
             lines.append(r"\addlinespace")
-        lines += [" & ".join(map(_latex_cell, row)) + r" \\" for row in group]
+        for row in group:
+            *first, last = map(_latex_cell, row)
+            ending = rf"\raggedright {last}\tabularnewline" if table.prose else rf"{last} \\"
+            lines.append(" & ".join([*first, ending]))
     return [*lines, r"\bottomrule", r"\end{tabular}%"]
 
 

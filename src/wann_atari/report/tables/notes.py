@@ -73,11 +73,12 @@ def _short(commit: str) -> str:
 
 
 def _mixed_versions(entries: Sequence[Entry]) -> list[str]:
-    mixed = [
-        f"{name} {listed(found)}" if len(found) <= 4 else f"{name} ({len(found)} different ones)"
-        for name, found in versions_of(entries).items()
-        if len(found) > 1
-    ]
+    mixed = []
+    for name, found in versions_of(entries).items():
+        if name == "commit" and len(found) > 1:
+            mixed.append(counted(len(found), "git commit"))
+        elif len(found) > 1:
+            mixed.append(f"{name} {listed(found)}")
     return [f"These results mix runs from different versions: {'; '.join(mixed)}."] if mixed else []
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from wann_atari.report.results import Game, Study
-from wann_atari.report.tables.table import Cell, Row, Table
-from wann_atari.report.wording import compact, duration, number
+from wann_atari.report.tables.table import Cell, Row, Table, under
+from wann_atari.report.wording import compact, duration, listed, number
 from wann_atari.settings.stages import Mutation
 from wann_atari.study.files import read_json
 from wann_atari.study.record import read_record
@@ -14,6 +14,8 @@ from wann_atari.study.stages import VAE, record_name
 
 PARAMETERS = tuple(Mutation.model_fields)
 SIGNIFICANT = 0.05
+_MARKS = {"p": f"The permutation p-value is at most {SIGNIFICANT}."}
+_PAIRS_SHOWN = 3
 _IMPORTANCE_FORMAT = 1
 
 
@@ -52,9 +54,9 @@ def importance_json(game: Game, name: str = "summary.json") -> dict[str, Any]:
 
 
 def importances(study: Study) -> Table:
-    meanings = {"p": f"The permutation p-value is at most {SIGNIFICANT}."}
     title = "Importance of the mutation probabilities"
-    table = Table("importance", title, ["Game", "", *PARAMETERS], labels=2, meanings=meanings)
+    table = Table("importance", title, ["Game", "", *PARAMETERS], labels=2, meanings=_MARKS)
+    warned: dict[str, list[str]] = {}
     for game in analysed(study):
         summary = importance_json(game)
         found = read_importance(game, "importance.csv").set_index("parameter").reindex(PARAMETERS)
@@ -63,28 +65,52 @@ def importances(study: Study) -> Table:
             {"game": game.name, "parameter": parameter, **row, **about}
             for parameter, row in found.to_dict("index").items()
         ]
-        table.notes += [f"{game.title}: {warning}" for warning in summary["warnings"]]
+        for warning in summary["warnings"]:
+            warned.setdefault(warning, []).append(game.title)
         if summary["no_variance"]:
             table.groups.append([[game.title, Cell("no variance", minor=True)]])
             continue
-        shares = [
-            Cell(f"{row.importance:.2f} ±{row.std:.2f}", "p" if row.p_value <= SIGNIFICANT else "")
-            for row in found.itertuples()
-        ]
+        shares = map(_share, found.itertuples())
         p_values = [Cell(f"{value:.2g}", minor=True) for value in found["p_value"]]
         first: Row = [game.title, Cell("share", minor=True), *shares]
         table.groups.append([first, ["", Cell("p", minor=True), *p_values]])
-    table.notes.insert(
-        0,
+    table.notes += [
         "The share of the variance in Best Fit that each probability explains alone, with its"
         " standard deviation over the forest's trees. Noise alone gives some probability a large"
         " share: trust only the marked ones.",
+        *(f"{listed(titles)}: {warning}" for warning, titles in warned.items()),
+    ]
+    return table
+
+
+def interactions(study: Study) -> Table:
+    title = "The most important pairs of mutation probabilities"
+    table = Table("interactions", title, ["Game", "Pair", "Share", "p"], labels=2, meanings=_MARKS)
+    for game in analysed(study):
+        if importance_json(game)["no_variance"]:
+            continue
+        pairs = read_importance(game, "pairs.csv")
+        rows: list[Row] = [
+            [f"{row.first} and {row.second}", _share(row), f"{row.p_value:.2g}"]
+            for row in pairs.nlargest(_PAIRS_SHOWN, "importance").itertuples()
+        ]
+        table.groups.append(under(game.title, rows))
+        table.data += [{"game": game.name, **row} for row in pairs.to_dict("records")]
+    table.notes.append(
+        "The share of the variance that a pair explains beyond what its two probabilities explain"
+        " alone. The CSV has all the pairs."
     )
     return table
 
 
+def _share(effect: Any) -> Cell:
+    text = f"{effect.importance:.2f} ±{effect.std:.2f}"
+    return Cell(text, "p" if effect.p_value <= SIGNIFICANT else "")
+
+
 def selection(study: Study) -> Table:
-    header = ["Game", "Selected", *PARAMETERS, "Trials", "Generations", "Steps", "Time"]
+    names = [name.removeprefix("prob_") for name in PARAMETERS]
+    header = ["Game", "Selected", *names, "Trials", "Generations", "Steps", "Time"]
     title = "The importance stage: what it selected, and what it cost"
     table = Table("selection", title, header, labels=2)
     for game in analysed(study):

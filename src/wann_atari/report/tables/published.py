@@ -27,7 +27,10 @@ def _table(study: Study, source: dict[str, str], scores: dict[str, dict[str, str
         found = scores[game.name]
         table.groups.append([[game.title, *(_grouped(found.get(agent, "")) for agent in agents)]])
         table.data += [{"game": game.name, "agent": a, "score": float(found[a])} for a in found]
-    table.notes += [source["citation"], f"Not comparable with this study. {source['protocol']}"]
+    table.notes += [
+        source["citation"],
+        f"Under another protocol than this study. {source['protocol']}",
+    ]
     return table
 
 
