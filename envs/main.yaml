@@ -17,7 +17,6 @@ dependencies:
       - opencv-python-headless
       - pandas
       - pillow
-      - platformdirs
       - pydantic
       - ruamel.yaml
       - safetensors

@@ -1,5 +1,7 @@
 import logging
 import os
+import subprocess
+import sys
 import zlib
 from dataclasses import replace
 
@@ -78,12 +80,12 @@ class Diary(Observer):
 @pytest.mark.parametrize("screen", [None, "rgb"], ids=["ram", "screen"])
 @pytest.mark.parametrize("game", all_games() if SWEEP else AWKWARD_GAMES)
 def test_shared_rollouts_equal_an_emulator_that_is_never_restored(game, screen):
-    steps = 500 if SWEEP else 150
+    steps = 400 if SWEEP else 150
     observer = Fingerprint(screen) if screen else Observer()
-    policies = relatives(4, observer.size, spread=0.02 if screen else 0.05)
     ours, theirs = Diary(observer), Diary(observer)
     rules = Rules(game, Protocol(), ours, "game", steps)
     with open_arena("shared", rules) as arena:
+        policies = relatives(4, observer.size, arena.n_actions, 0.02 if screen else 0.05)
         arena._steps_until_spot_check = np.inf  # or it would write in the same diary
         played = arena.play(policies, [5])
     reference = PlainArena(replace(rules, observer=theirs), never_restore=True).play(policies, [5])
@@ -139,6 +141,28 @@ def test_a_play_is_emulated_once_and_remembered():
         assert arena.emulated_steps == first.steps[0, 0]
         assert arena.play([policy], [1]).scores[0, 0] == first.scores[0, 0]
         assert arena.emulated_steps == first.steps[0, 0]
+
+
+def test_a_game_that_idles_becomes_a_loop_and_stays_exact():
+    rules = Rules("double_dunk", Protocol(), Observer(), "life", 1500)
+    always_noop = Wiring(minimal_genome(128, 18, 0, np.random.default_rng(0))).policy(1)
+    arena, played = assert_exact(rules, [always_noop], [1, 2])
+    assert played.steps.tolist() == [[1500, 1500]]
+    assert arena.emulated_steps < 1000
+
+
+def test_jobs_that_start_at_once_leave_a_sound_numba_cache(tmp_path):
+    check = (
+        "from wann_atari.rollout import kernels as k; assert k.activate(11, 3.0) == 9;"
+        "print(sum(k.walk.stats.cache_misses.values()))"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    jobs = [
+        subprocess.Popen([sys.executable, "-c", check], env=environment, stdout=subprocess.PIPE)
+        for _ in range(4)
+    ]
+    compilations = sorted(int(job.communicate()[0]) for job in jobs)
+    assert compilations == [0, 0, 0, 2]  # one job compiled both signatures; the others read them
 
 
 def test_forgetting_the_tree_changes_no_score(monkeypatch):

@@ -1,15 +1,12 @@
 """The compiled inner loops. They share a file because numba's cache watches only one."""
 
 import math
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
-from platformdirs import user_cache_dir
+
+from wann_atari.compiling import compiled
 
 # Nested squares would overflow, so every node's value is held within this.
 VALUE_LIMIT = 1e30
@@ -20,22 +17,10 @@ _ACTION_CODES = 32
 PARENT, MOVE, REWARD, LIVES, ENDED, FIRST_CHILD, SIBLING, SAME_AS = range(8)
 NODE, STEPS, PREVIOUS, SCORE = range(4)
 
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("wann-atari"))  # type: ignore[attr-defined]
 _NETWORK = "uint32[::1], uint32[::1], float64[::1], int8[::1], int64"
 
 
-def _compiled(*signatures: str) -> Callable[[Callable[..., Any]], Any]:
-    """Compile now, under a lock: numba's cache is not safe against writers that race."""
-
-    def decorate(function: Callable[..., Any]) -> Any:
-        _CACHE.mkdir(parents=True, exist_ok=True)
-        with FileLock(_CACHE / "numba.lock"):
-            return numba.njit(list(signatures), cache=True)(function)
-
-    return decorate
-
-
-@_compiled("float64(int8, float64)")
+@compiled("float64(int8, float64)")
 def activate(kind: int, x: float) -> float:
     if kind == 2:
         x = 1.0 if x > 0 else 0.0
@@ -60,7 +45,7 @@ def activate(kind: int, x: float) -> float:
     return min(max(x, -VALUE_LIMIT), VALUE_LIMIT)
 
 
-@_compiled(
+@compiled(
     *(
         f"int64({_NETWORK}, {kind}[::1], float64, float64[::1])"
         for kind in ("uint8", "float32", "float64")
@@ -90,7 +75,7 @@ def forward(
     return int(np.argmax(values[len(values) - n_outputs :]))
 
 
-@_compiled("int64(int64, int64, int64, int64)")
+@compiled("int64(int64, int64, int64, int64)")
 def encode_move(previous: int, delay: int, action: int, frame_skip: int) -> int:
     """One number for what a step presses in each frame, equal whenever the frames are."""
     if delay == frame_skip:
@@ -107,7 +92,7 @@ def decode_move(move: int) -> tuple[int, int, int]:
     return previous - 1, delay, action - 1
 
 
-@_compiled(
+@compiled(
     *(
         f"int64({_NETWORK}, {kind}[:, ::1], float64, int32[:, ::1], int8[::1], int64, int64[::1])"
         for kind in ("uint8", "float32")
