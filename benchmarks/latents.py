@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.games import THESIS_ODDS
 from benchmarks.rows import CACHE, Row
 from wann_atari.atari.emulator import Emulator
 from wann_atari.atari.observers import Observer
@@ -16,7 +17,7 @@ from wann_atari.rollout.arena import Played, carry_on
 from wann_atari.rollout.plain import Rules, play_alone
 from wann_atari.rollout.policy import Policy
 from wann_atari.rollout.shared import SharedArena
-from wann_atari.settings.stages import Mutation, Protocol, Search, VaeTraining
+from wann_atari.settings.stages import Protocol, Search, VaeTraining
 from wann_atari.study.files import read_json, write_json
 from wann_atari.study.stages import Workspace
 from wann_atari.study.tasks import FramesTask, VaeTask
@@ -31,11 +32,7 @@ from wann_atari.wann.search import search
 GENERATIONS = 5
 FEWEST_ACTIVE_LATENTS = 8
 _SAMPLE_STEPS = 1500
-# The thesis's choices.
-_MUTATIONS = {
-    "qbert": (0.266, 0.392, 0.073, 0.063, 0.179),
-    "phoenix": (0.351, 0.346, 0.323, 0.494, 0.037),
-}
+GAMES = ("qbert", "phoenix")
 
 
 def trained_vae(game: str) -> tuple[Path, int]:
@@ -119,7 +116,7 @@ def _separate_rate(rules: Rules, rollouts: list[tuple[Policy, int]]) -> float:
 def _measure(game: str) -> Row:
     path, active = trained_vae(game)
     settings = Search()
-    odds = Mutation(**dict(zip(Mutation.model_fields, _MUTATIONS[game], strict=True)))
+    odds = THESIS_ODDS[game]
     rules = Rules(game, Protocol(), LatentObserver(path, game), settings.episode, max_steps=5)
     with SharedArena(rules) as warm_up:  # compiles the kernels, or loads them
         search(warm_up, Search(steps=1, population=2, confirmations=1), odds, seed=1)
@@ -143,4 +140,4 @@ def _measure(game: str) -> Row:
 
 
 def measure() -> list[Row]:
-    return [_measure(game) for game in _MUTATIONS]
+    return [_measure(game) for game in GAMES]

@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 from studies import CHECKOUT, Study, wait_until
 
@@ -26,6 +27,7 @@ LONG_ENOUGH_TO_STOP = {
     "finetune": {"generations": 12},
     "cluster": {"checkpoint_seconds": 0.2},
 }
+MANY_THREADS = {"OMP_NUM_THREADS": "8", "OPENBLAS_NUM_THREADS": "8"}
 # KILLS=20 is the long form of this test.
 KILLS = int(os.environ.get("KILLS", 3))
 
@@ -51,7 +53,7 @@ def start_job(study, threads=1, **options):
     return subprocess.Popen(
         [sys.executable, *options.pop("flags", ()), script, CHECKOUT / "src", JOB, str(threads)],
         cwd=study.folder,
-        env=os.environ | {SETTINGS_VARIABLE: json.dumps(settings.source)},
+        env=os.environ | {SETTINGS_VARIABLE: json.dumps(settings.source), **MANY_THREADS},
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -70,6 +72,7 @@ def stop_in_mid_run(study, threads=1):
     checkpoint = study.results / "qbert/ram/wann/0/.evolution.work/checkpoint.pickle"
     job = start_job(study, threads)
     wait_until(checkpoint.exists)
+    assert len(psutil.Process(job.pid).threads()) == 1
     for _ in range(2):  # as Slurm does: to every process, and sometimes twice
         os.killpg(job.pid, signal.SIGTERM)
     _, log = job.communicate(timeout=60)

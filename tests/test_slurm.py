@@ -80,7 +80,8 @@ def test_gpu_rules_run_on_the_gpu_node_and_queued_jobs_keep_their_settings(clust
         *(("train_vae", "gpu1"), ("train_baseline", "gpu1"), ("collect_frames", "cpu1")),
         *(("evolve_wann", "cpu1"), ("score_agent", "cpu1")),
     }
-    assert {limit for *_, limit, _ in jobs_of(study)} <= {"10:00", "11:00", "12:00"}
+    limits = {rule: limit for _, rule, _, limit, _ in jobs_of(study)}
+    assert limits["train_vae"] == f"{resources.START_UP_MINUTES}:00"  # minutes, not seconds
     record = study.record("qbert/image/wann/0/evolution")
     assert record["settings"]["search"]["steps"] == 3000 <= record["steps"]["evolution"]
 

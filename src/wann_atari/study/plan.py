@@ -154,7 +154,7 @@ class GamePlan:
             folder = training[-1].folder
             needs["run"] = training[-1].need("model.zip" if kind == "baseline" else "champion.json")
             needs |= {} if kind == "baseline" else self._encoder(observation)
-        scoring = self._basics() | {
+        scoring: dict[str, Any] = self._basics() | {
             "observation": observation if training else None,
             "agent": agent,
             "replicate": replicate,

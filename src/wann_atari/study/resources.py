@@ -17,15 +17,16 @@ START_UP_MINUTES = 10
 MAX_MEMORY_GROWTH = 4
 # Per second and core. A search's steps are those taken; the others' are all emulated.
 EMULATOR_RATE = 3000
-FRAMES_RATE = 1500
-SEARCH_RATES = {"ram": 10_000, "image": 800}
-FINETUNE_RATES = {"ram": 3000, "image": 250}
+FRAMES_RATE = 600
+SEARCH_RATES = {"ram": 20_000, "image": 3000}
+FINETUNE_RATES = {"ram": 3000, "image": 700}
 VAE_FRAME_RATES = {"rgb160": 15, "gray84": 600}
 BASELINE_RATES = {"ram": 1000, "image": 200}
 # What a job's other cores, or its GPU, are trusted to add.
 USEFUL_SEARCH_CORES = 4
 GPU_SPEED_UP = {"vae": 30, "baseline": 3}
 TYPICAL_GAME_STEPS = 5000
+SECONDS_PER_SHUFFLE_OF_30 = 0.4
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,15 @@ def demand(job: Job, cluster: Cluster) -> Demand:
             frames = job.needs["frames"].job.task
             assert isinstance(frames, tasks.FramesTask)
             seen = vae.epochs * frames.episodes * frames.max_steps
-            memory = 3000 + vae.batch_size * (50 if vae.architecture == "rgb160" else 2)
+            memory = 3000 + vae.batch_size * (25 if vae.architecture == "rgb160" else 2)
             speed_up = GPU_SPEED_UP["vae"] if has_gpus else 1
             seconds = seen / VAE_FRAME_RATES[vae.architecture]
             return Demand(seconds, memory, cluster.threads.vae, speed_up, has_gpus)
         case tasks.TrialTask():
             return Demand(2 * task.search.steps / SEARCH_RATES["ram"], 1000)
+        case tasks.ImportanceTask(analysis=analysis):
+            shuffle = SECONDS_PER_SHUFFLE_OF_30 * (len(job.needs) / 30) ** 2
+            return Demand(analysis.permutations * shuffle, 2000)
         case tasks.EvolutionTask():
             # Confirmations, and the last generation's overshoot, come on top of the budget.
             seconds = 2 * task.search.steps / SEARCH_RATES[task.observation]
@@ -73,7 +77,7 @@ def demand(job: Job, cluster: Cluster) -> Demand:
 def _search_demand(seconds: float, task: tasks.RunTask, cluster: Cluster) -> Demand:
     threads, on_images = cluster.threads.search, task.observation == "image"
     gpu = on_images and cluster.image_search_on_gpu and cluster.gpu_partition is not None
-    memory = 1000 + threads * (1200 if on_images else 250)
+    memory = 1000 + threads * (600 if on_images else 200)
     return Demand(seconds, memory, threads, min(threads, USEFUL_SEARCH_CORES), gpu)
 
 

@@ -22,7 +22,10 @@ from wann_atari.study.workshop import Workshop
 
 # The controller's settings travel in this, so a queued job never reads an edited file.
 SETTINGS_VARIABLE = "WANN_ATARI_SETTINGS"
-_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "OPENCV_FOR_THREADS")
+_THREAD_VARIABLES = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+    *("NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
+)
 log = logging.getLogger(__name__)
 
 
@@ -32,7 +35,7 @@ def main(name: str, threads: int) -> None:
     logging.getLogger("wann_atari").setLevel(logging.INFO)
     # Libraries start with one thread, since their last bits depend on the count.
     # A stage that can use more asks for them itself.
-    os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES})
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     try:
         plan = Plan(check_settings(json.loads(os.environ[SETTINGS_VARIABLE])))
         run_job(plan, plan.job(name), threads)

@@ -11,6 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from wann_atari.errors import UserError
 from wann_atari.study.files import atomic, write_json
 
 CHECKPOINT_FILE = "checkpoint.pickle"
@@ -82,7 +83,13 @@ class JobTracker(Tracker):
         if hashlib.sha256(payload).digest() != content[:_CHECKSUM_BYTES]:
             log.warning("The checkpoint is cut short or damaged: starting from the beginning.")
             return None
-        self._earlier_seconds, resumes, state = pickle.loads(payload)
+        try:
+            self._earlier_seconds, resumes, state = pickle.loads(payload)
+        except (AttributeError, ImportError, TypeError) as error:
+            raise UserError(
+                f"{path} was saved by other package versions ({error}). Finish the job with"
+                " those, or delete the file to start it afresh."
+            ) from error
         self.resumes = resumes + 1
         log.info("Resuming from a checkpoint, %s into the job.", _clock(self._earlier_seconds))
         return state

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from wann_atari.rollout.arena import Arena, run_generations
 from wann_atari.settings.seeds import derive_seed, game_seeds
@@ -122,4 +123,5 @@ def finetune(
         return replace(state, history=(*state.history, row))
 
     first = FinetuneResult(_strategy(start, settings, seed), start)
-    return run_generations(first, advance, arena, tracker)
+    with threadpool_limits(1):  # the last bits of cma's algebra depend on the thread count
+        return run_generations(first, advance, arena, tracker)

@@ -22,7 +22,7 @@ def observer_for(game: str, vae: Path | None) -> Observer:
     """RAM, or the latents of the VAE in that file."""
     if vae is None:
         return Observer()
-    from wann_atari.vae.encoder import LatentObserver  # a job on RAM never loads torch
+    from wann_atari.vae.encoder import LatentObserver  # a job on RAM has no use for OpenCV
 
     return LatentObserver(vae, game)
 
