@@ -119,6 +119,16 @@ def test_stratified_bootstrap_is_scipys():
     assert ours[1:] == pytest.approx(tuple(theirs.confidence_interval), abs=0.15)
 
 
+@pytest.mark.parametrize(("runs", "coverage"), [(3, 0.90), (10, 0.95)])
+def test_the_bootstrap_is_too_narrow_with_few_runs(runs, coverage):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        scores = list(random.normal(size=(5, runs)))
+        copies = [resample(game, random) for game in scores]
+        covered.append(sign_of(bootstrap_interval(interquartile_mean, scores, copies)) == 0)
+    assert np.mean(covered) == pytest.approx(coverage, abs=0.02)
+
+
 def test_resampling_never_mixes_games():
     scores, random = games([0, 0, 0], [100, 100, 100]), np.random.default_rng(0)
     estimate = bootstrap_interval(interquartile_mean, scores, [resample(g, random) for g in scores])

@@ -17,7 +17,7 @@ Gallery = dict[str, list[Picture]]
 
 @dataclass(frozen=True)
 class Illustrator:
-    """With `brief`, as for a large study, only first runs' networks are drawn, and no VAE losses."""
+    """`brief`, for a large study, leaves out the VAE's losses and the networks of later runs."""
 
     folder: Path
     colours: Colours
