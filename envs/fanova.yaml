@@ -1,5 +1,5 @@
 # The importance analysis. fanova.post-deploy.sh builds fanova itself.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - cxx-compiler

@@ -1,5 +1,5 @@
 # Every job but the importance analysis. The Snakefile points the variable at constraints.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
