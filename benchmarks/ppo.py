@@ -1,7 +1,6 @@
 """PPO's training speed against stock Stable-Baselines3: same network, settings and core."""
 
 from contextlib import closing
-from statistics import median
 from typing import Any
 
 import ale_py
@@ -11,7 +10,6 @@ from stable_baselines3.common import atari_wrappers
 from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecFrameStack
 from torch import Tensor, nn
 
@@ -27,8 +25,7 @@ from wann_atari.study.tasks import BaselineTask
 from wann_atari.study.tracker import Tracker
 
 GAME, GYM_NAME = "qbert", "ALE/Qbert-v5"
-STEPS: dict[Observation, int] = {"image": 4096, "ram": 12_288}
-ROUNDS = 3
+STEPS: dict[Observation, int] = {"image": 10_240, "ram": 30_720}
 
 
 class _StockCnn(BaseFeaturesExtractor):
@@ -52,8 +49,6 @@ def _stock(task: BaselineTask) -> PPO:
     gymnasium.register_envs(ale_py)
     settings = task.learner.hyperparameters.model_dump(exclude={"anneal"})
     lanes = settings.pop("n_envs")
-    for key in ("learning_rate", "clip_range"):
-        settings[key] = LinearSchedule(settings[key], 0.0, 1.0)
     policy: dict[str, Any]
     if task.observation == "image":
         options: dict[str, Any] = {"full_action_space": True, "frameskip": 1}
@@ -72,45 +67,54 @@ def _stock(task: BaselineTask) -> PPO:
     return model
 
 
-def _rates(observation: Observation, seed: int) -> tuple[float, float]:
-    """Our steps per CPU second, and theirs. Neither includes loading the ROMs."""
-    steps = STEPS[observation]
+class _TakingTurns(Tracker):
+    """Trains the stock model for one rollout after each of ours, so both meet the same load."""
+
+    def __init__(self, stock: PPO) -> None:
+        self.stock = stock
+        self.seconds = 0.0
+
+    def progress(self, done: float, total: float, unit: str, note: str = "") -> None:
+        behind = int(done) - self.stock.num_timesteps
+        self.seconds += cpu_seconds(lambda: self.stock.learn(behind, reset_num_timesteps=False))
+
+
+def _seconds(observation: Observation) -> tuple[float, float]:
+    """Our CPU time, and theirs. Neither includes loading the ROMs."""
     learner = Learner.model_validate(
-        {"algorithm": "ppo", "steps": steps, "press_fire": True}
-        | {"eval_episodes": 1, "eval_max_frames": 64}
+        {"algorithm": "ppo", "steps": STEPS[observation], "press_fire": True}
+        # Taking turns would restart the stock model's schedules.
+        | {"hyperparameters": {"anneal": False}, "eval_episodes": 1, "eval_max_frames": 64}
     )
     task = BaselineTask(
         game=GAME,
-        seed=seed,
+        seed=0,
         protocol=Protocol(),
         observation=observation,
         agent="ppo",
         replicate=0,
         learner=learner,
     )
-    with closing(Environments(task)) as environments:
-        run = Run(task, environments, "cpu", Tracker())
-        ours = cpu_seconds(run.train)
-    stock = _stock(task)
-    assert count_parameters(stock) == count_parameters(run.learner)
-    stock.learn(0)  # its first reset loads each ROM again
-    theirs = cpu_seconds(lambda: stock.learn(steps, reset_num_timesteps=False))
-    return steps / ours, steps / theirs
+    turns = _TakingTurns(_stock(task).learn(0))  # its first reset loads each ROM again
+    with closing(Environments(task)) as environments, torch_threads(1):
+        run = Run(task, environments, "cpu", turns)
+        both = cpu_seconds(run.train)
+    assert count_parameters(turns.stock) == count_parameters(run.learner)
+    assert turns.stock.num_timesteps == run.learner.num_timesteps
+    return both - turns.seconds, turns.seconds
 
 
 def measure() -> list[Row]:
     rows = []
-    for observation in STEPS:
-        with torch_threads(1):
-            rates = [_rates(observation, seed) for seed in range(ROUNDS)]
-        ours, theirs = map(median, zip(*rates, strict=True))
+    for observation, steps in STEPS.items():
+        ours, theirs = _seconds(observation)
         rows.append(
             Row(
                 f"PPO on {'pixels' if observation == 'image' else 'RAM'}",
                 "stock SB3 with its Atari wrappers",
-                median(each / stock for each, stock in rates),
+                theirs / ours,
                 "1.15x, aim 2x",
-                f"{ours:,.0f} against {theirs:,.0f} steps per CPU second on {GAME}",
+                f"{steps / ours:,.0f} against {steps / theirs:,.0f} steps per CPU second on {GAME}",
             )
         )
     return rows
