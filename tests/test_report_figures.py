@@ -6,8 +6,9 @@ import pytest
 from fake_study import ACTIONS, FakeStudy, around, grown_genome
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
-from wann_atari.report.figures import learning, overview, searches
+from wann_atari.report.figures import canvas, learning, overview, searches
 from wann_atari.report.figures.connectome import connectome
 from wann_atari.report.figures.style import colours_for, theme
 from wann_atari.report.results import load_study
@@ -105,3 +106,8 @@ def test_a_profile_falls_at_each_runs_score(tmp_path):
     expected = [np.mean(np.array([25, 50, 100]) > each) for each in profile.data["threshold"]]
     assert list(profile.data["share"]) == pytest.approx(expected)
     assert (expected[0], expected[-1]) == (1, 0)
+
+
+def test_a_very_tall_figure_still_gets_a_preview(tmp_path):
+    plot = canvas.Plot("tall", "", Figure((0.5, 120), canvas.DPI), pd.DataFrame({"score": [1]}))
+    assert canvas.save(plot, tmp_path).preview.startswith(b"RIFF")

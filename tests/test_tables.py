@@ -250,7 +250,7 @@ def test_vae_losses_and_importances(study):
     assert "| Pong | prob_mutAct and prob_initEnable | 0.09 ±0.01 |" in text(tables, "interactions")
     assert "| Q*bert | 4,385.25 | 17.50 | 4,402.75 | 9 |" in text(tables, "vae")
     assert "| Q*bert | no variance |" in text(tables, "importance")
-    assert "Q*bert: The median trial had 12 generations." in text(tables, "importance")
+    assert "Q*bert and Pong: The median trial had 12 generations." in text(tables, "importance")
     assert rows(tables, "selection", "game").selected["qbert"] == "defaults"
 
 

@@ -22,6 +22,7 @@ from wann_atari.study.files import write_text
 WIDTH = 7.0  # inches, as are all lengths here
 DPI = 200
 _PREVIEW_COLOURS = 96
+_LONGEST_WEBP = 16_383  # pixels; a panel for each of a hundred runs takes more
 _LEGEND_ROW, _LEGEND_KEY, _LETTER = 0.17, 0.5, 0.062
 _ABOVE, _BELOW, _RIGHT = 0.26, 0.42, 0.16
 
@@ -52,6 +53,7 @@ def save(plot: Plot, folder: Path) -> Picture:
     image.save(folder / f"{plot.name}.png", dpi=(DPI, DPI), compress_level=3)
     plot.figure.savefig(folder / f"{plot.name}.pdf", metadata={"CreationDate": None})
     write_text(folder / f"{plot.name}.csv", as_csv(plot.data))
+    image.thumbnail((_LONGEST_WEBP, _LONGEST_WEBP))
     return Picture(plot.name, plot.caption, _preview(image, plot.is_photograph), image.size)
 
 
