@@ -159,3 +159,6 @@ def test_a_wann_plays_every_held_out_game_with_each_weight(tmp_path):
     games = [(weight, seed) for weight in SHARED_WEIGHTS for seed in game_seeds("held_out", 0, 2)]
     assert [(float(row["weight"]), int(row["seed"])) for row in rows] == games
     assert {row["weight"] for row in rows if row["is_best_weight"] == "True"} == {"-0.5"}
+    with (tmp_path / "actions.csv").open() as file:
+        presses = sum(int(row["count"]) for row in csv.DictReader(file))
+    assert presses == sum(int(row["steps"]) for row in rows if row["weight"] == "-0.5")
