@@ -68,12 +68,15 @@ finetune:  # CMA-ES on the champion's weights
 wanns:  # each name gives two agents, NAME and NAME_finetuned
   wann: {}  # may hold its own evolution, finetune and replicates
 
-baselines:  # an agent's block may repeat any of these five, and set its own replicates
+baselines:  # an agent's block may repeat any of these, and set its own replicates
   steps: 10M
   episode: life  # where a training episode ends; scoring always plays whole games
   clip_rewards: true  # in training only
+  press_fire: false  # true: every life starts with FIRE, as in SB3's wrappers
   eval_every: 250k  # steps between evaluations on validation seeds
   eval_episodes: 5
+  eval_max_frames: 108000  # the cap on those games
+  eval_deterministic: false  # true: the best action is always taken in them
   dqn:
     algorithm: dqn
     network: {widths: [32, 64, 64], kernels: [8, 4, 3], strides: [4, 2, 1], dense: [512]}

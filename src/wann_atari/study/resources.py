@@ -16,12 +16,15 @@ SAFETY_FACTOR = 3
 START_UP_MINUTES = 10
 MAX_MEMORY_GROWTH = 4
 # Per second and core. A search's steps are those taken; the others' are all emulated.
-EMULATOR_RATE = 3000
+SCORING_RATES = {"ram": 2000, "image": 500}
 FRAMES_RATE = 600
 SEARCH_RATES = {"ram": 20_000, "image": 3000}
 FINETUNE_RATES = {"ram": 3000, "image": 700}
 VAE_FRAME_RATES = {"rgb160": 15, "gray84": 600}
-BASELINE_RATES = {"ram": 1000, "image": 200}
+BASELINE_RATES = {
+    "ram": {"dqn": 900, "a2c": 2000, "ppo": 2000},
+    "image": {"dqn": 90, "a2c": 700, "ppo": 700},
+}
 # What a job's other cores, or its GPU, are trusted to add.
 USEFUL_SEARCH_CORES = 4
 GPU_SPEED_UP = {"vae": 30, "baseline": 3}
@@ -84,11 +87,12 @@ def _search_demand(seconds: float, task: tasks.RunTask, cluster: Cluster) -> Dem
 def _baseline_demand(task: tasks.BaselineTask, cluster: Cluster) -> Demand:
     learner, on_images = task.learner, task.observation == "image"
     evaluated = learner.steps / learner.eval_every * learner.eval_episodes * TYPICAL_GAME_STEPS
-    seconds = (learner.steps * learner.network.q + evaluated) / BASELINE_RATES[task.observation]
+    rate = BASELINE_RATES[task.observation][learner.algorithm]
+    seconds = learner.steps * learner.network.q / rate + evaluated / SCORING_RATES[task.observation]
     memory = 3000.0
     if isinstance(learner.hyperparameters, DqnHyperparameters):
-        # Each checkpoint holds a second copy of the buffer for a moment.
-        memory += 2 * learner.hyperparameters.buffer_size * (0.057 if on_images else 0.0003)
+        # Twice the buffer, as saving a checkpoint copies it.
+        memory += 2 * learner.hyperparameters.buffer_size * (0.0071 if on_images else 0.0003)
     gpu = on_images and cluster.gpu_partition is not None
     threads = cluster.threads.baseline if on_images else 1
     return Demand(seconds, memory, threads, GPU_SPEED_UP["baseline"] if gpu else 1, gpu)
@@ -97,8 +101,7 @@ def _baseline_demand(task: tasks.BaselineTask, cluster: Cluster) -> Demand:
 def _scoring_demand(task: tasks.ScoresTask) -> Demand:
     games = task.evaluation.episodes * (6 if task.kind == "wann" else 1)
     games += 18 * task.evaluation.validation_episodes if task.agent == "constant" else 0
-    rate = FINETUNE_RATES["image"] if task.observation == "image" else EMULATOR_RATE
-    return Demand(games * TYPICAL_GAME_STEPS / rate, 2000)
+    return Demand(games * TYPICAL_GAME_STEPS / SCORING_RATES[task.observation or "ram"], 2000)
 
 
 def partition(need: Demand, cluster: Cluster) -> str | None:
