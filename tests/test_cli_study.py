@@ -106,6 +106,7 @@ def test_wrong_options_are_named(arguments, cause, folder, call):
     assert cause in call("run", *arguments.split(), status=1)
 
 
+@pytest.mark.skipif(" " in sys.executable, reason="cluster runs refuse such a path")
 def test_slurm_is_the_folders_profile_or_else_the_built_in_one(folder, call):
     def dry_run():
         process = start("run", "-n", "--profile", "slurm", "--configfile", SETTINGS, "tables")
@@ -117,6 +118,11 @@ def test_slurm_is_the_folders_profile_or_else_the_built_in_one(folder, call):
     assert str(CHECKOUT / "profiles/slurm") in dry_run()
     call("init")
     assert str(folder / "profiles/slurm") in dry_run()
+
+
+def test_a_cluster_run_refuses_a_python_that_its_jobs_could_not_start(folder, call, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/my env/bin/python")
+    assert "has a space" in call("run", "-n", "--profile", "slurm", status=1)
 
 
 def test_a_search_shows_as_running_and_then_as_stopped_after_ctrl_c(tmp_path, call):

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import io
 import json
+import sys
 from contextlib import redirect_stderr
 from pathlib import Path
 
@@ -63,8 +64,14 @@ def execute(arguments: argparse.Namespace) -> None:
     if targets:
         command += targets if "--" in command else ["--", *targets]
     parsed = _as_snakemake_reads(command)
-    if parsed.executor in (None, "local") and parsed.cores is None and parsed.jobs is None:
+    is_local = parsed.executor in (None, "local")
+    if is_local and parsed.cores is None and parsed.jobs is None:
         command.insert(0, "--cores=all")
+    if not is_local and " " in sys.executable:
+        raise UserError(
+            f"Snakemake cannot start cluster jobs with {sys.executable}, whose path has a space:"
+            " install wann-atari elsewhere. The study's own folder may have spaces."
+        )
     try:
         cli.main(command)
     except SystemExit as ending:
