@@ -199,6 +199,18 @@ def test_stalling_counts_as_random_play_where_waiting_pays(study, staller):
     assert rows(tables, "aggregates").iqm[staller] == pytest.approx(100 * -0.4 / 2.2)
 
 
+def test_a_wann_gains_nothing_from_the_weights_with_which_it_stalls(study):
+    study.add("double_dunk", "random", around(-19)).add("double_dunk", "wann", [[-22] * 4])
+    path = study.folder / "double_dunk/ram/wann/0/scores.csv"
+    plays = pd.read_csv(path)
+    plays.loc[plays.weight < -0.5, ["score", "truncated", "stalled"]] = 0, True, True
+    plays.to_csv(path, index=False)
+    tables = study.tables()
+    cell = rows(tables, "comparison_ram").loc["wann"]
+    assert (cell.score, cell.counted_score) == pytest.approx((-22 * 4 / 6, -21))
+    assert "(s) A run stalls" in text(tables)
+
+
 def test_without_a_random_control_a_staller_counts_at_the_published_random_score(study):
     tables = study.add("double_dunk", "wann", [[0] * 4], stalled=4).tables()
     assert rows(tables, "comparison_ram").counted_score["wann"] == pytest.approx(-18.6)

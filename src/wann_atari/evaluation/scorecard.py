@@ -51,7 +51,7 @@ class Scorecard:
     @property
     def marks(self) -> str:
         """The tables' letters: `s` stalls, `c` some games were capped, `w` some wrapped."""
-        stalls = np.mean([game.stalled for game in self.plays]) >= 0.5
+        stalls = any(np.mean([g.stalled for g in games]) >= 0.5 for games in self.games.values())
         applies = {
             "s": stalls,
             "c": any(game.truncated for game in self.plays) and not stalls,

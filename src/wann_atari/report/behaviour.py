@@ -44,7 +44,8 @@ def behaviour_of(game: Game, entry: Entry) -> Behaviour:
 def _stalling(entry: Entry) -> Iterator[str]:
     if stalling := sum(run.stalls for run in entry.runs):
         runs = _in_runs(stalling, len(entry.runs))
-        yield f"It stalls{runs}: it waits for the frame cap without scoring."
+        weights = " with at least one weight" if entry.kind == "wann" else ""
+        yield f"It stalls{weights}{runs}: it waits for the frame cap without scoring."
 
 
 def _one_button(shares: list[pd.Series]) -> Iterator[str]:

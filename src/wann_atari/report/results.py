@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from wann_atari.report.reference import random_and_human
 from wann_atari.report.statistics import Estimate, Scores, t_interval
@@ -33,16 +34,30 @@ class Run:
 
     def by_game(self, column: str) -> Scores:
         """One value for each held-out game: a WANN's six plays of a seed are not six games."""
+        return self._mean_by_game(self.rows[column].to_numpy())
+
+    def _mean_by_game(self, plays: Scores) -> Scores:
         _, game = np.unique(self.rows["episode"], return_inverse=True)
-        return np.bincount(game, self.rows[column]) / np.bincount(game)
+        return np.bincount(game, plays) / np.bincount(game)
 
     @cached_property
     def scores(self) -> Scores:
         return self.by_game("score")
 
+    @cached_property
+    def _stalling(self) -> NDArray[np.bool_]:
+        """For each play, whether its policy stalls. Each shared weight is a policy of its own."""
+        _, policy = np.unique(self.rows["weight"].astype(float), return_inverse=True)
+        return (np.bincount(policy, self.rows["stalled"]) >= np.bincount(policy) / 2)[policy]
+
     @property
     def stalls(self) -> bool:
-        return bool(self.rows["stalled"].mean() >= 0.5)
+        return bool(self._stalling.any())
+
+    def without_stalling(self, instead: Scores) -> Scores:
+        """Its games, with the scores `instead` in the place of a stalling policy's."""
+        plays = np.where(self._stalling, instead[self.rows["episode"]], self.rows["score"])
+        return self._mean_by_game(plays)
 
     @property
     def steps(self) -> Counter[str]:
@@ -155,7 +170,7 @@ class Game:
     def counted_games(self, run: Run) -> Scores:
         """The scores by which a run counts in verdicts and aggregates."""
         if self.random_play is not None and self.is_demoted(run):
-            return self.random_play
+            return run.without_stalling(self.random_play)
         return run.scores
 
     def counted_runs(self, entry: Entry) -> Scores:

@@ -13,9 +13,9 @@ TINY_BUDGET = 500_000
 MARKS = {
     "g": "One run, or a control: the interval covers the held-out games alone, not the luck of"
     " training.",
-    "s": "A run stalls: at least half its games hit the frame cap with no reward in their last"
-    f" {STALL_STEPS:,} steps. Where random play scores below zero, verdicts and aggregates count"
-    " such a run as random play.",
+    "s": "A run stalls, or one of a WANN's six weights does: at least half its games hit the frame"
+    f" cap with no reward in their last {STALL_STEPS:,} steps. Where random play scores below zero,"
+    " verdicts and aggregates count its games as random play.",
     "c": "Some games hit the frame cap, and count with their score so far.",
     "w": "In some games the score counter wrapped; they ended there, with their score so far.",
     "m": "Some of the planned runs have not finished, and are left out.",
@@ -103,5 +103,8 @@ def _protocol(game: GameOutline) -> str:
     ]
     if evaluation.deterministic:
         parts.append("deterministic play")
-    too_short = evaluation.max_frames // protocol.frame_skip < STALL_STEPS
-    return ", ".join(parts) + (". That cap is too short to detect stalling." if too_short else ".")
+    # An agent that scores early and then waits needs time to do both.
+    too_short = evaluation.max_frames // protocol.frame_skip < 2 * STALL_STEPS
+    return ", ".join(parts) + (
+        ". That cap is too short to rule out stalling." if too_short else "."
+    )
