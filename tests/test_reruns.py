@@ -9,6 +9,12 @@ import sys
 import pytest
 from studies import CHECKOUT, Study, jobs_in
 
+from wann_atari.settings.load import load_settings
+from wann_atari.study.plan import Plan
+from wann_atari.study.record import read_record
+from wann_atari.study.runner import SETTINGS_VARIABLE
+from wann_atari.study.workshop import Workshop
+
 RUN = "qbert/ram/wann/0"
 FROM_EVOLUTION = {
     *(f"{RUN}/evolution", f"{RUN}/scores"),
@@ -178,6 +184,35 @@ def test_a_forced_stage_really_runs_again_and_its_old_result_is_kept(study):
     assert list(study.contents(f"replaced/{RUN}/evolution/*-forced/champion.json").values()) == [
         before[champion]
     ]
+
+
+def test_a_job_that_starts_after_its_twin_has_finished_computes_nothing(study):
+    before = study.contents(f"{RUN}/*.*")
+    settings = load_settings(study.folder / "mine.yaml").source
+    as_on_a_node = ["--mode", "remote", "--no-hooks", "--force", "--allowed-rules", "evolve_wann"]
+    environment = os.environ | {SETTINGS_VARIABLE: json.dumps(settings)}
+    study.run(f"results/tiny/{RUN}/champion.json", *as_on_a_node, env=environment)
+    assert "computed before" in study.log(f"{RUN}/evolution")
+    assert study.contents(f"{RUN}/*.*").items() >= before.items()
+
+
+def test_the_champion_beside_a_deleted_history_is_kept(study):
+    (before,) = study.contents(f"{RUN}/champion.json").values()
+    (study.results / RUN / "history.csv").unlink()
+    study.run(f"results/tiny/{RUN}/champion.json")
+    kept = study.contents(f"replaced/{RUN}/evolution/*-damaged/champion.json")
+    assert list(kept.values()) == [before]
+
+
+def test_forcing_passes_over_kept_copies_and_an_abandoned_force_loses_nothing(study):
+    plan = Plan(load_settings(study.folder / "mine.yaml"), study.folder / "results")
+    job = plan.job(f"{RUN}/evolution")
+    workshop, request = Workshop(plan.folder, job), read_record(plan.folder / job.record)
+    workshop.before_rerun(forced=False)
+    workshop.before_rerun(forced=True)
+    assert workshop.open_for(request) is None
+    workshop.before_rerun(forced=False)
+    assert workshop.open_for(request) == request
 
 
 def test_a_failed_job_stops_no_other_game_and_the_rest_makes_partial_tables(study):

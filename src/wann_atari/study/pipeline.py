@@ -133,6 +133,8 @@ class Pipeline:
         implied = {need.job for each in needed for need in each.needs.values()}
         files = [self.path(each.record) for each in needed if each not in implied]
         if not self._workflow.is_main_process:
+            # A dead controller's queued job may start after its twin has finished.
+            Workshop(self.plan.folder, job).before_rerun(forced=False)
             return files
         staleness = self._freshness.staleness(job)
         if staleness is None:

@@ -9,7 +9,7 @@ import logging
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,6 +28,7 @@ REPLACED = "replaced"
 _REQUEST_FILE = "request.json"
 _FAILURE_FILE = "failure.txt"
 _FORCED_SUFFIX = "-forced"
+_DAMAGED_SUFFIX = "-damaged"
 log = logging.getLogger(__name__)
 
 
@@ -81,9 +82,7 @@ class Workshop:
             self._put_away()
         if not self._has_work(self.folder):
             shutil.rmtree(self.folder, ignore_errors=True)
-            kept = [each for each in self._store.glob("*") if self._serves(each, request)]
-            kept = [each for each in kept if not each.name.endswith(_FORCED_SUFFIX)]
-            if kept:
+            if kept := [each for each in self._reusable() if self._serves(each, request)]:
                 best = max(kept, key=lambda each: (bool(self._finished_in(each)), each.name))
                 log.info("Taking back the work in %s/%s/%s.", REPLACED, self._job.name, best.name)
                 best.rename(self.folder)
@@ -106,9 +105,14 @@ class Workshop:
         """Save the published result from Snakemake's wipe. A forced job never takes it back."""
         if self.is_running():
             return
-        if forced and self._finished_in(self.folder):
-            self._put_away(_FORCED_SUFFIX)
-        self._keep_published(_FORCED_SUFFIX if forced else "")
+        self._keep_published()
+        self._keep_damaged()
+        if forced:
+            if self._finished_in(self.folder):
+                self._put_away()
+            for each in self._reusable():
+                if (record := self._finished_in(each)) and not mismatch(self._job, record):
+                    each.rename(f"{each}{_FORCED_SUFFIX}")
 
     def tidy(self) -> None:
         """Remove the folder if it only repeats what is published."""
@@ -119,22 +123,35 @@ class Workshop:
             shutil.rmtree(self.folder)
             self._lock_path.unlink(missing_ok=True)
 
-    def _keep_published(self, suffix: str = "") -> None:
+    def _reusable(self) -> list[Path]:
+        set_aside = (_FORCED_SUFFIX, _DAMAGED_SUFFIX)
+        return [each for each in self._store.glob("*") if not each.name.endswith(set_aside)]
+
+    def _keep_published(self) -> None:
         record = self._finished_in(self._home)
-        copies = (self.folder, *self._store.glob("*"))
-        if record and self._job.stage.costly and record not in map(self._finished_in, copies):
+        if record and record not in map(self._finished_in, (self.folder, *self._reusable())):
+            self._keep((*record.outputs, self._record))
+
+    def _keep_damaged(self) -> None:
+        """One edited or deleted file must not cost the user the model that lies beside it."""
+        if not self._finished_in(self._home) and not self._has_work(self.folder):
+            names = (*self._job.stage.outputs, self._record)
+            self._keep([name for name in names if (self._home / name).exists()], _DAMAGED_SUFFIX)
+
+    def _keep(self, names: Sequence[str], suffix: str = "") -> None:
+        if names and self._job.stage.costly:
             kept = self._new_place(suffix)
             kept.mkdir()
-            for name in (*record.outputs, self._record):
+            for name in names:
                 _link(self._home / name, kept / name)
 
-    def _put_away(self, suffix: str = "") -> None:
+    def _put_away(self) -> None:
         if self._job.stage.costly and self._has_work(self.folder):
-            self.folder.rename(self._new_place(suffix))
+            self.folder.rename(self._new_place())
         else:
             shutil.rmtree(self.folder)
 
-    def _new_place(self, suffix: str) -> Path:
+    def _new_place(self, suffix: str = "") -> Path:
         self._store.mkdir(parents=True, exist_ok=True)
         return self._store / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{suffix}"
 
