@@ -119,7 +119,7 @@ baselines:  # an agent's block may repeat any of these, and set its own replicat
 
 evaluation:  # the referee
   episodes: 30  # held-out games, the same for every agent
-  validation_episodes: 10  # games on which a WANN's best weight and the constant action are chosen
+  validation_episodes: 10  # games on which the constant action is chosen
   max_frames: 108000  # a game is cut off, and marked, here
   deterministic: false  # true: A2C, PPO and DQN always take their best action
 

@@ -65,6 +65,7 @@ def test_a_count_survives_every_way_of_writing_it(number):
         ({"wanns": {"=1+1": {}}}, ["=1+1", "letters, digits"]),
         ({"wanns": {"tables": {}}}, ["'tables'", "results folder"]),
         ({"wanns": {"PPO": {}}}, ["two agents", "PPO"]),
+        ({"baselines": {"steps": "100k"}}, ["baselines.dqn", "never learn", "learning_starts"]),
         ({"baselines": {"ppo": {"like": "ppo"}}}, ["circle"]),
         ({"overrides": {"qbert": {"evolution": {"step": 1}}}}, ["overrides.qbert", "'steps'"]),
         ({"overrides": {"qbrt": {}}}, ["overrides", "'qbert'"]),
@@ -103,6 +104,15 @@ def test_a_broken_file_is_named_with_the_cause(tmp_path, text, words):
     (path := tmp_path / "mine.yaml").write_text(text)
     message = error_from(path)
     assert all(word in message for word in ["mine.yaml", *words]), message
+
+
+def test_one_number_of_generations_still_holds_for_the_observation_not_named_later():
+    first, later = {"finetune": {"generations": 7}}, {"finetune": {"generations": {"ram": 9}}}
+    layered = load_settings(first, later).study.finetune
+    overridden = load_settings(first | {"overrides": {"qbert": later}}).games["qbert"].finetune
+    own = load_settings(first | {"wanns": {"wann": later}}).study.finetune_of("wann")
+    for each in (layered, overridden, own):
+        assert (each.generations.ram, each.generations.image) == (9, 7)
 
 
 def test_values_from_the_command_line_arrive_as_text():

@@ -196,6 +196,15 @@ class Baselines(Training):
         own = self.agents[name].model_dump(include=set(Learner.model_fields), exclude_unset=True)
         return Learner(**{**self.model_dump(include=set(Training.model_fields)), **own})
 
+    def check_that_it_learns(self, name: str) -> None:
+        learner = self.learner(name)
+        start = getattr(learner.hyperparameters, "learning_starts", 0)
+        if start >= learner.steps:
+            raise ValueError(
+                f"baselines.{name} would never learn: its {learner.steps:,} steps end before"
+                f" hyperparameters.learning_starts, which is {start:,}"
+            )
+
 
 def _with_likeness(blocks: Mapping[str, Any], chain: tuple[str, ...]) -> Mapping[str, Any]:
     block = blocks[chain[-1]]

@@ -63,6 +63,8 @@ class GameSettings(Block):
             if agent not in dict(defined):
                 guess = nearest(agent, dict(defined))
                 raise ValueError(f"agents: there is no agent {agent!r}; did you mean {guess!r}?")
+            if agent in self.baselines.agents:
+                self.baselines.check_that_it_learns(agent)
         if not any(map(self.observations_of, self.agents)):
             raise ValueError(
                 f"no agent among {', '.join(self.agents)} runs on {self.observations[0]!r}:"

@@ -69,6 +69,9 @@ def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]
         if isinstance(merged.get(key), Mapping) and isinstance(value, Mapping | None):
             # A heading with nothing under it reads as None, and changes nothing.
             merged[key] = merge(merged[key], value or {})
+        elif key == "generations" and key in merged and isinstance(value, Mapping):
+            # One number stood for both observations, and still does for the one not named.
+            merged[key] = {"ram": merged[key], "image": merged[key], **value}
         else:
             merged[key] = value
     return merged
