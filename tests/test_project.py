@@ -1,7 +1,10 @@
 """Lists that must agree, though they live in different files."""
 
 import re
+import subprocess
+import sys
 import tomllib
+from importlib.metadata import packages_distributions
 
 from ruamel.yaml import YAML
 from studies import CHECKOUT
@@ -23,6 +26,18 @@ def test_every_dependency_has_a_tested_version():
 def test_the_conda_environment_has_every_dependency_of_a_job():
     *_, pip = YAML(typ="safe").load(CHECKOUT / "envs/main.yaml")["dependencies"]
     assert names(pip["pip"][1:]) == {each for each in DEPENDENCIES if "snakemake" not in each}
+
+
+def test_the_importance_job_imports_nothing_that_its_conda_environment_lacks():
+    code = "import sys, wann_atari.study.runner, wann_atari.importance.jobs; print(*sys.modules)"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    loaded = {module.partition(".")[0] for module in result.stdout.decode().split()}
+    *_, pip = YAML(typ="safe").load(CHECKOUT / "envs/fanova.yaml")["dependencies"]
+    owners = packages_distributions()
+    used = names(name for module in loaded for name in owners.get(module, ())) & DEPENDENCIES
+    brought_along = {"numpy", "scipy", "threadpoolctl"}  # by scikit-learn
+    assert "configspace" in used
+    assert used <= names(pip["pip"][1:]) | brought_along
 
 
 def test_links_in_the_docs_lead_somewhere():

@@ -1,15 +1,17 @@
 """The trial stage and the importance stage."""
 
-from wann_atari.atari.observers import Observer
 from wann_atari.importance.ranking import rank
 from wann_atari.importance.space import draw_configuration
 from wann_atari.importance.trials import Trial, read_trial, write_trial
 from wann_atari.study.stages import Facts, Workspace
 from wann_atari.study.tasks import ImportanceTask, TrialTask
-from wann_atari.wann.jobs import search_game
 
 
 def run_trial(task: TrialTask, work: Workspace) -> Facts:
+    # The analysis has a conda environment of its own, with no numba or OpenCV in it.
+    from wann_atari.atari.observers import Observer
+    from wann_atari.wann.jobs import search_game
+
     mutation = draw_configuration(task.space_seed, task.config)
     result, facts = search_game(task, task.search, mutation, task.rollout, Observer(), work)
     trial = Trial(
