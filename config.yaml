@@ -45,7 +45,9 @@ evolution:
   cull_ratio: 0.2  # worst share, which has no children
   elite_ratio: 0.2  # best share of the rest, which passes on unchanged
   tournament: 8  # candidates for each parent
-  rank_by_connections: 0.8  # chance that size, not the best weight's score, is the second objective
+  rank_by_connections: 0.8  # chance that smallness is the second objective, beside the mean score
+  rank_otherwise: best_weight  # the second objective when it is not; mean: the mean score alone
+  ram_inputs: scaled  # byte / 255; truncated rounds that down, only to repeat Mone's code
   confirmations: 20  # seeds on which a record must hold
   # These five apply with `select: fixed`, and where all of a game's trials score the same.
   prob_addConn: 0.2  # add a connection

@@ -118,6 +118,8 @@ def evolve(
 ) -> Network:
     """Search for `steps` steps of a task. `settings` are those under `evolution` in the config."""
     evolution = changed(Evolution(), {**settings, "steps": steps}, "evolution")
+    if evolution.ram_inputs != "scaled":
+        raise UserError("ram_inputs is for a study on Atari; here the task gives the inputs.")
     with (
         _opened(env) as task,
         tqdm(total=evolution.steps, unit="step", unit_scale=True, disable=not progress) as bar,

@@ -25,3 +25,16 @@ class Observer:
     def __call__(self, emulator: Emulator) -> NDArray:
         """The observation, in an array that later calls leave alone."""
         return emulator.ram
+
+
+class TruncatedRam(Observer):
+    """byte / 255 rounded down, as Mone's code gives it: 1 for a byte of 255, and otherwise 0."""
+
+    scale = 1.0
+
+    def __call__(self, emulator: Emulator) -> NDArray:
+        return self.of(emulator.ram)
+
+    @staticmethod
+    def of(ram: NDArray) -> NDArray:
+        return ram // 255

@@ -80,5 +80,6 @@ def _import_command(champion: "Champion", file: Path) -> str:
     words += ["--inputs", str(genome.n_inputs), "--outputs", str(genome.n_outputs)]
     words += ["--game", origin.game] if origin.game else []
     words += ["--vae", "VAE_FILE"] if origin.observation == "image" else []
+    words += ["--ram-inputs", origin.ram_inputs] if origin.ram_inputs != "scaled" else []
     words += ["--keep-weights"] if champion.weights is not None else []
     return shlex.join(words)

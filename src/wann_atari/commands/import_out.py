@@ -2,10 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from wann_atari.commands.options import add_force_option, check_output
 from wann_atari.errors import UserError
+from wann_atari.settings.stages import Protocol, RamInputs
 
 if TYPE_CHECKING:
     from wann_atari.wann.files import Origin
@@ -29,6 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--outputs", type=int, metavar="N")
     add("--game", help="the Atari game that it plays, on RAM unless --vae is given")
     add("--actions", choices=("full", "minimal"), help="the game's action set (default: full)")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--ram-inputs", choices=get_args(RamInputs), help="as in the settings (default: scaled)")
     add("--vae", type=Path, metavar="FILE", help="the VAE whose latents it reads")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--weight", type=float, metavar="W", help="its shared weight (default: the file's, or 1)")
@@ -74,13 +77,12 @@ def _meaning(arguments: argparse.Namespace) -> tuple["Origin", int, int]:
     """What the network is for, and its counts of inputs and outputs."""
     from wann_atari.atari.emulator import RAM_BYTES, Emulator
     from wann_atari.evaluation.runs import known_game
-    from wann_atari.settings.stages import Protocol
     from wann_atari.study.files import digest
     from wann_atari.wann.files import Origin
 
     if arguments.game is None:
-        if arguments.vae or arguments.actions:
-            raise UserError("--vae and --actions need --game.")
+        if arguments.vae or arguments.actions or arguments.ram_inputs:
+            raise UserError("--vae, --ram-inputs and --actions need --game.")
         if arguments.inputs is None or arguments.outputs is None:
             raise UserError(
                 "An .out file does not say how many inputs and outputs it has:"
@@ -89,7 +91,7 @@ def _meaning(arguments: argparse.Namespace) -> tuple["Origin", int, int]:
         return Origin(), arguments.inputs, arguments.outputs
 
     game, inputs = known_game(arguments.game), RAM_BYTES
-    origin = Origin(game=game, observation="ram")
+    origin = Origin(game=game, observation="ram", ram_inputs=arguments.ram_inputs or "scaled")
     if arguments.vae:
         from wann_atari.vae.weights import describe
 

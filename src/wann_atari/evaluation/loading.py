@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from wann_atari.atari.observers import Observer
+from wann_atari.atari.observers import Observer, TruncatedRam
 from wann_atari.errors import UserError
 from wann_atari.evaluation.agent import Agent
 from wann_atari.study.files import digest
@@ -23,6 +23,8 @@ class WannPlayer:
         """With that weight on every connection, or else with the champion's best weights."""
         weights = self.champion.best_weights if shared_weight is None else shared_weight
         policy, scale = Wiring(self.champion.genome).policy(weights), self.observer.scale
+        if self.champion.origin.ram_inputs == "truncated":  # users' code hands it raw bytes too
+            return Agent(lambda ram, _: policy.action(TruncatedRam.of(ram)), self.observer)
         return Agent(lambda observation, _: policy.action(observation, scale), self.observer)
 
 

@@ -9,11 +9,11 @@ from wann_atari.study.tasks import ImportanceTask, TrialTask
 
 def run_trial(task: TrialTask, work: Workspace) -> Facts:
     # The analysis has a conda environment of its own, with no numba or OpenCV in it.
-    from wann_atari.atari.observers import Observer
-    from wann_atari.wann.jobs import search_game
+    from wann_atari.wann.jobs import observer_for, search_game
 
     mutation = draw_configuration(task.space_seed, task.config)
-    result, facts = search_game(task, task.search, mutation, task.rollout, Observer(), work)
+    observer = observer_for(task.game, None, task.search.ram_inputs)
+    result, facts = search_game(task, task.search, mutation, task.rollout, observer, work)
     trial = Trial(
         game=task.game,
         config=task.config,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from wann_atari.errors import UserError
-from wann_atari.settings.stages import Observation, Protocol
+from wann_atari.settings.stages import Observation, Protocol, RamInputs
 from wann_atari.study.files import read_json, write_text
 from wann_atari.wann.activations import ACTIVATION_NAMES, IDENTITY
 from wann_atari.wann.genome import Genome
@@ -25,12 +25,13 @@ _Weight = Annotated[FiniteFloat, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
 
 
 class Origin(BaseModel, frozen=True):
-    """What a network's inputs and outputs mean. All None for a task other than Atari."""
+    """What a network's inputs and outputs mean. A task other than Atari has no game."""
 
     game: str | None = None
     observation: Observation | None = None
     protocol: Protocol | None = None
     vae_sha256: str | None = None
+    ram_inputs: RamInputs = "scaled"
 
 
 @dataclass(frozen=True, eq=False)

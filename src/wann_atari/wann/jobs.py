@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from wann_atari.atari.observers import Observer
+from wann_atari.atari.observers import Observer, TruncatedRam
 from wann_atari.rollout.arena import Arena
 from wann_atari.rollout.engines import open_arena
 from wann_atari.rollout.plain import Rules
-from wann_atari.settings.stages import Mutation, Rollout, Search
+from wann_atari.settings.stages import Mutation, RamInputs, Rollout, Search
 from wann_atari.study.files import digest, read_json, write_csv
 from wann_atari.study.stages import Facts, Workspace
 from wann_atari.study.tasks import EvolutionTask, FinetuneTask, GameTask
@@ -18,10 +18,10 @@ from wann_atari.wann.genome import Genome
 _SELECTED_FORMAT = 1
 
 
-def observer_for(game: str, vae: Path | None) -> Observer:
+def observer_for(game: str, vae: Path | None, ram_inputs: RamInputs = "scaled") -> Observer:
     """RAM, or the latents of the VAE in that file."""
     if vae is None:
-        return Observer()
+        return TruncatedRam() if ram_inputs == "truncated" else Observer()
     from wann_atari.vae.encoder import LatentObserver  # a job on RAM has no use for OpenCV
 
     return LatentObserver(vae, game)
@@ -56,13 +56,14 @@ def evolve_wann(task: EvolutionTask, work: Workspace) -> Facts:
         selected = read_json(path, _SELECTED_FORMAT)["mutation"]
     odds = Mutation(**{**selected, **task.pinned})
     vae = vae_of(work)
-    observer = observer_for(task.game, vae)
+    observer = observer_for(task.game, vae, task.search.ram_inputs)
     result, facts = search_game(task, task.search, odds, task.rollout, observer, work)
     origin = Origin(
         game=task.game,
         observation=task.observation,
         protocol=task.protocol,
         vae_sha256=digest(vae) if vae else None,
+        ram_inputs="scaled" if vae else task.search.ram_inputs,
     )
     champion = Champion(result.champion, result.best_weight, origin=origin)
     save_champion(work.folder / "champion.json", champion)
@@ -71,7 +72,7 @@ def evolve_wann(task: EvolutionTask, work: Workspace) -> Facts:
 
 def finetune_wann(task: FinetuneTask, work: Workspace) -> Facts:
     start = load_champion(work.upstream["wann"] / "champion.json")
-    observer = observer_for(task.game, vae_of(work))
+    observer = observer_for(task.game, vae_of(work), start.origin.ram_inputs)
     rules = Rules(task.game, task.protocol, observer, task.episode, task.max_steps)
     with open_arena(task.rollout.engine, rules, work.threads) as arena:
         result = finetune.finetune(

@@ -53,7 +53,7 @@ def outputs(observation):
     inputs = np.asarray(observation, np.float64)
     if inputs.shape != (N_INPUTS,) or not (np.abs(inputs) < 1e100).all():
         raise ValueError(f"An observation is {{N_INPUTS}} finite numbers.")
-    values = np.concatenate([[1.0], inputs / SCALE, np.zeros(len(_NODES))])
+    values = np.concatenate([[1.0], inputs {divided} SCALE, np.zeros(len(_NODES))])
     for node, (activation, sources, weights) in enumerate(_NODES, 1 + N_INPUTS):
         # cumsum adds from left to right, as the pipeline does; sum and dot do not.
         total = float(np.cumsum(weights * values[sources])[-1]) if len(sources) else 0.0
@@ -78,6 +78,7 @@ def as_numpy(champion: Champion, actions: Sequence[str]) -> str:
         inputs=_INPUTS[origin.observation].format(champion.genome.n_inputs),
         n_inputs=champion.genome.n_inputs,
         scale=Observer.scale if origin.observation == "ram" else 1.0,
+        divided="//" if origin.ram_inputs == "truncated" else "/",
         limit=VALUE_LIMIT,
         actions=pformat(list(actions), compact=True),
         nodes="\n".join(f"    {node!r}," for node in nodes),

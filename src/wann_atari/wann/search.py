@@ -120,11 +120,11 @@ def rank(
     settings: Search,
     random: np.random.Generator,
 ) -> list[Genome]:
-    """Best first, by mean score and by either smallness or the best weight's score."""
+    """Best first, by mean score and by a second objective that is drawn for the generation."""
     if random.random() < settings.rank_by_connections:
         second = np.array([1 / max(genome.connection_count, 1) for genome in population])
     else:
-        second = scores.max(axis=1)
+        second = scores.mean(axis=1) if settings.rank_otherwise == "mean" else scores.max(axis=1)
     return [population[i] for i in pareto_order(np.column_stack([scores.mean(axis=1), second]))]
 
 
