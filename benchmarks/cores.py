@@ -9,6 +9,7 @@ from unittest.mock import patch
 from benchmarks.games import THESIS_ODDS, standard_rules
 from benchmarks.rows import Row
 from benchmarks.search import bare_rate
+from wann_atari.rollout.arena import carry_on
 from wann_atari.rollout.crew import Crew
 from wann_atari.rollout.shared import SharedArena
 from wann_atari.settings.stages import Search
@@ -37,7 +38,7 @@ class Split:
         ready_at: dict[int, float] = {}
         while legs:
             leg, start = legs.popleft(), time.perf_counter()
-            stretch = crew.worker(brief, leg)
+            stretch = crew.worker(brief, leg, carry_on)
             seconds, queued = time.perf_counter() - start, len(legs)
             done_at = ready_at.pop(id(leg), 0.0) + seconds
             finish(leg, stretch)

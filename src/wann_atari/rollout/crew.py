@@ -10,16 +10,20 @@ import signal
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
+from selectors import EVENT_READ, PollSelector
 from typing import Any, Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
+
+from wann_atari.rollout.arena import carry_on
 
 _PIECES_QUEUED_PER_HELPER = 4
 _SECONDS_BETWEEN_PAUSES = 1.0
 
 
-Worker = TypeVar("Worker", bound=Callable[[Any, Any], Any])  # (brief, piece) -> result
+# (brief, piece, meanwhile) -> result. Helpers wait less the more often it calls `meanwhile`.
+Worker = TypeVar("Worker", bound=Callable[[Any, Any, Callable[[], None]], Any])
 
 
 class Crew(Generic[Worker]):
@@ -29,12 +33,14 @@ class Crew(Generic[Worker]):
         context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
         self._sent: dict[Connection, deque[Any]] = {}
         self._helpers = []
+        self._answers = PollSelector()
         for _ in range(size - 1):
             ours, theirs = context.Pipe()
             helper = context.Process(target=_serve, args=(theirs, make_worker), daemon=True)
             helper.start()
             theirs.close()
             self._sent[ours] = deque()
+            self._answers.register(ours, EVENT_READ, ours)
             self._helpers.append(helper)
         self.worker = make_worker()
 
@@ -53,24 +59,33 @@ class Crew(Generic[Worker]):
             message = pickle.dumps((True, brief))
             for helper in self._sent:
                 helper.send_bytes(message)
-        while pieces or any(self._sent.values()):
+
+        def look_after_helpers() -> None:
+            self._collect(finish, patience=0)
             self._hand_out(pieces)
+
+        meanwhile = look_after_helpers if self._sent else carry_on
+        while pieces or any(self._sent.values()):
             if pieces:
                 piece = pieces.popleft()
-                finish(piece, self.worker(brief, piece))
-            patience = 0 if pieces else _SECONDS_BETWEEN_PAUSES
-            while (busy := [each for each, sent in self._sent.items() if sent]) and (
-                ready := wait(busy, patience)
-            ):
-                for helper in self._sent.keys() & ready:
-                    finish(self._sent[helper].popleft(), _received(helper))
-                patience = 0
+                meanwhile()
+                finish(piece, self.worker(brief, piece, meanwhile))
+            else:
+                self._collect(finish, _SECONDS_BETWEEN_PAUSES)
             pause()
 
+    def _collect(self, finish: Callable[[Any, Any], None], patience: float) -> None:
+        while ready := self._answers.select(patience):
+            for key, _ in ready:
+                result = _received(key.data)
+                finish(self._sent[key.data].popleft(), result)
+            patience = 0
+
     def _hand_out(self, pieces: deque[Any]) -> None:
-        for depth in range(_PIECES_QUEUED_PER_HELPER):
+        """Idle helpers first. A piece queues behind another only while there are plenty."""
+        for depth in range(min(len(pieces), _PIECES_QUEUED_PER_HELPER)):
             for helper, sent in self._sent.items():
-                if len(sent) == depth and len(pieces) > max(depth, 1):
+                if len(sent) == depth and len(pieces) > depth * len(self._sent):
                     sent.append(pieces.popleft())
                     helper.send((False, sent[-1]))
 
@@ -99,4 +114,4 @@ def _serve(connection: Connection, make_worker: Callable[[], Worker]) -> None:
             if is_brief:
                 brief = content
             else:
-                connection.send(worker(brief, content))
+                connection.send(worker(brief, content, carry_on))

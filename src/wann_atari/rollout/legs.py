@@ -1,7 +1,7 @@
 """A leg is a short stretch of new play: restore a state, replay up to a fork, then go on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,7 +70,7 @@ class LegRunner:
         observation = self._rules.observer(self.emulator)
         return Stretch(np.array([node], np.int32), observation[np.newaxis], {})
 
-    def __call__(self, brief: Brief, leg: Leg) -> Stretch:
+    def __call__(self, brief: Brief, leg: Leg, meanwhile: Callable[[], None]) -> Stretch:
         emulator, observer = self.emulator, self._rules.observer
         frame_skip, one_life = self._rules.protocol.frame_skip, self._rules.episode == "life"
         policy, delays = brief.policies[leg.policy], brief.delays[leg.seed]
@@ -80,6 +80,7 @@ class LegRunner:
             emulator.restore(states.unpack(leg.origin.state, self._start))
         for move in leg.origin.moves:
             emulator.step(*decode_move(move))
+            meanwhile()
 
         # Counted from the console's reset, so that games with different openings can merge.
         head_start = brief.noops[leg.seed] // frame_skip
@@ -100,5 +101,6 @@ class LegRunner:
             nodes.append((move, 0 if wrapped else reward, lives, ended))
             if ended or steps == len(delays) or phase == self._redraw:
                 return Stretch(np.array(nodes, np.int32), np.array(observations), saved)
+            meanwhile()
             wanted = policy.action(observations[-1], observer.scale)
             move = encode_move(action, int(delays[steps]), wanted, frame_skip)

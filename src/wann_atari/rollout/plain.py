@@ -45,7 +45,7 @@ class _Player:
         self._emulator = rules.emulator(never_restore)
 
     def __call__(
-        self, brief: tuple[Sequence[Policy], Sequence[int]], piece: tuple[int, int]
+        self, brief: tuple[Sequence[Policy], Sequence[int]], piece: tuple[int, int], _: object
     ) -> tuple[int, int]:
         (policies, seeds), (policy, seed) = brief, piece
         return play_alone(self._emulator, self._rules, policies[policy], seeds[seed])
