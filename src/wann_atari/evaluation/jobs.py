@@ -99,7 +99,8 @@ def score_agent(task: ScoresTask, work: Workspace) -> Facts:
     scores = ({column: row[column] for column in SCORE_COLUMNS} for row in rows)
     write_csv(work.folder / "scores.csv", SCORE_COLUMNS, scores)
     # Pooled over its weights, a WANN that holds one button with each would seem to press several.
-    counts = np.sum([row["action_counts"] for row in rows if row["weight"] == best_weight], axis=0)
+    at_best = (r for (weight, _), r in zip(games, results, strict=True) if weight == best_weight)
+    counts = np.sum([result.action_counts for result in at_best], axis=0)
     actions = ({"action": i, "name": names[i], "count": counts[i]} for i in range(len(names)))
     write_csv(work.folder / "actions.csv", ("action", "name", "count"), actions)
 
