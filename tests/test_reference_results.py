@@ -1,0 +1,19 @@
+"""The results that the docs report, as committed under `results/reference/`."""
+# ruff: noqa: F811
+
+import pandas as pd
+import pytest
+from cli_support import CHECKOUT, call  # noqa: F401
+
+REFERENCE = CHECKOUT / "results/reference"
+
+
+@pytest.mark.parametrize("run", ["qbert-2m/qbert/ram/wann/2"])
+def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
+    call("evaluate", REFERENCE / run, "--study-seeds", "-o", tmp_path / "again.csv")
+    again, stored = pd.read_csv(tmp_path / "again.csv"), pd.read_csv(REFERENCE / run / "scores.csv")
+    pd.testing.assert_frame_equal(again, stored[again.columns])
+
+
+def test_they_stay_small():
+    assert sum(path.stat().st_size for path in REFERENCE.rglob("*")) < 20e6
