@@ -45,9 +45,10 @@ evolution:
   cull_ratio: 0.2  # worst share, which has no children
   elite_ratio: 0.2  # best share of the rest, which passes on unchanged
   tournament: 8  # candidates for each parent
+  mutations: 1  # for each child
   rank_by_connections: 0.8  # chance that smallness is the second objective, beside the mean score
   rank_otherwise: best_weight  # the second objective when it is not; mean: the mean score alone
-  ram_inputs: scaled  # byte / 255; truncated rounds that down, only to repeat Mone's code
+  ram_inputs: scaled  # byte / 255; or standardised on random play; truncated repeats Mone's code
   confirmations: 20  # seeds on which a record must hold
   # These five apply with `select: fixed`, and where all of a game's trials score the same.
   prob_addConn: 0.2  # add a connection
@@ -67,8 +68,12 @@ finetune:  # CMA-ES on the champion's weights
   episode: null  # null: as in evolution
   max_steps: null  # null: as in evolution
 
+budget:  # one total for a run, which the agent linear_cma needs
+  steps: null  # if set, it replaces evolution.steps, finetune.steps and finetune.generations
+  evolution_share: 0.5  # for the search and its confirmations; finetuning gets what is left
+
 wanns:  # each name gives two agents, NAME and NAME_finetuned
-  wann: {}  # may hold its own evolution, finetune and replicates
+  wann: {}  # may hold its own evolution, finetune, budget and replicates
 
 baselines:  # an agent's block may repeat any of these, and set its own replicates
   steps: 10M

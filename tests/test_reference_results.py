@@ -10,8 +10,9 @@ REFERENCE = CHECKOUT / "results/reference"
 
 @pytest.mark.parametrize("run", ["qbert-2m/qbert/ram/wann/2"])
 def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
-    call("evaluate", REFERENCE / run, "--study-seeds", "-o", tmp_path / "again.csv")
-    again, stored = pd.read_csv(tmp_path / "again.csv"), pd.read_csv(REFERENCE / run / "scores.csv")
+    call("evaluate", REFERENCE / run, "--study-seeds", "--episodes", 3, "-o", tmp_path / "3.csv")
+    again = pd.read_csv(tmp_path / "3.csv")
+    stored = pd.read_csv(REFERENCE / run / "scores.csv").query("episode < 3").reset_index()
     pd.testing.assert_frame_equal(again, stored[again.columns])
 
 

@@ -18,6 +18,7 @@ class Observer:
     scale = 255.0
     dtype: type[np.generic] = np.uint8
     device: object = "cpu"  # where observations are computed, for the record
+    idle_inputs: tuple[int, ...] = ()  # always 0, so not worth a connection
 
     def reset(self) -> None:
         """Forget the last game."""

@@ -2,11 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from wann_atari.commands.options import add_force_option, check_output
 from wann_atari.errors import UserError
-from wann_atari.settings.stages import Protocol, RamInputs
+from wann_atari.settings.stages import Protocol
 
 if TYPE_CHECKING:
     from wann_atari.wann.files import Origin
@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--game", help="the Atari game that it plays, on RAM unless --vae is given")
     add("--actions", choices=("full", "minimal"), help="the game's action set (default: full)")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--ram-inputs", choices=get_args(RamInputs), help="as in the settings (default: scaled)")
+    add(
+        "--ram-inputs", choices=("scaled", "truncated"), help="as in the settings (default: scaled)"
+    )
     add("--vae", type=Path, metavar="FILE", help="the VAE whose latents it reads")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--weight", type=float, metavar="W", help="its shared weight (default: the file's, or 1)")

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from wann_atari.atari.observers import Observer, TruncatedRam
+from wann_atari.atari.observers import Observer
 from wann_atari.errors import UserError
 from wann_atari.evaluation.agent import Agent
 from wann_atari.study.files import digest
-from wann_atari.wann.files import Champion, load_champion
-from wann_atari.wann.jobs import observer_for
+from wann_atari.wann.files import Champion, Origin, load_champion
+from wann_atari.wann.inputs import observer_for, recoded_ram
 from wann_atari.wann.network import Wiring
 
 
@@ -23,8 +23,8 @@ class WannPlayer:
         """With that weight on every connection, or else with the champion's best weights."""
         weights = self.champion.best_weights if shared_weight is None else shared_weight
         policy, scale = Wiring(self.champion.genome).policy(weights), self.observer.scale
-        if self.champion.origin.ram_inputs == "truncated":  # users' code hands it raw bytes too
-            return Agent(lambda ram, _: policy.action(TruncatedRam.of(ram)), self.observer)
+        if recoded := recoded_ram(self.champion.origin):  # users' code hands it raw bytes too
+            return Agent(lambda ram, _: policy.action(recoded.of(ram)), self.observer)
         return Agent(lambda observation, _: policy.action(observation, scale), self.observer)
 
 
@@ -38,7 +38,7 @@ def load_wann(path: Path, game: str, n_actions: int, vae: Path | None) -> WannPl
         raise UserError(f"{path} reads a VAE's latents: give the VAE that it was evolved with.")
     if origin.observation == "ram" and vae is not None:
         raise UserError(f"{path} reads RAM, so it cannot use the VAE {vae}.")
-    observer = observer_for(game, vae)
+    observer = observer_for(Origin(game=game), vae)
     if vae is not None and origin.vae_sha256 not in (None, digest(vae)):
         raise UserError(f"{path} was evolved with another VAE than {vae}.")
     if (genome.n_inputs, genome.n_outputs) != (observer.size, n_actions):

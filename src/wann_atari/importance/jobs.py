@@ -9,11 +9,12 @@ from wann_atari.study.tasks import ImportanceTask, TrialTask
 
 def run_trial(task: TrialTask, work: Workspace) -> Facts:
     # The analysis has a conda environment of its own, with no numba or OpenCV in it.
-    from wann_atari.wann.jobs import observer_for, search_game
+    from wann_atari.wann.inputs import new_origin
+    from wann_atari.wann.jobs import search_game
 
     mutation = draw_configuration(task.space_seed, task.config)
-    observer = observer_for(task.game, None, task.search.ram_inputs)
-    result, facts = search_game(task, task.search, mutation, task.rollout, observer, work)
+    origin = new_origin(task, None, task.search.ram_inputs)
+    result, facts = search_game(task, task.search, mutation, task.rollout, origin, work)
     trial = Trial(
         game=task.game,
         config=task.config,

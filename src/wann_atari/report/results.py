@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from wann_atari.report.reference import random_and_human
 from wann_atari.report.statistics import Estimate, Scores, t_interval
-from wann_atari.settings.agents import FINETUNED_SUFFIX, Kind
+from wann_atari.settings.agents import FINETUNED_SUFFIX, LINEAR, Kind
 from wann_atari.settings.games import game_title
 from wann_atari.settings.model import in_table_order
 from wann_atari.study.record import Record, read_record
@@ -148,7 +148,7 @@ class Game:
 
     def parent_of(self, entry: Entry) -> Entry | None:
         """The WANN that a finetuned agent started from, if the study scored it."""
-        if entry.kind != "finetuned":
+        if entry.kind != "finetuned" or entry.agent == LINEAR:
             return None
         return self.entry(entry.observation, entry.agent.removesuffix(FINETUNED_SUFFIX))
 

@@ -27,6 +27,7 @@ def carry_on() -> None:
 class Arena(ABC):
     n_inputs: int
     n_actions: int
+    idle_inputs: tuple[int, ...] = ()
     emulated_steps = 0
     _emulated_when_settled = 0
 

@@ -53,7 +53,7 @@ class _Player:
 
 class PlainArena(Arena):
     def __init__(self, rules: Rules, processes: int = 1, never_restore: bool = False) -> None:
-        self.n_inputs = rules.observer.size
+        self.n_inputs, self.idle_inputs = rules.observer.size, rules.observer.idle_inputs
         self.n_actions = len(rules.emulator().action_names)
         self._crew = Crew(partial(_Player, rules, never_restore), processes)
 

@@ -42,7 +42,7 @@ class SharedArena(Arena):
         self._tree = self._empty_tree()
         self._steps_until_spot_check = 0
         self._spot_checks = np.random.default_rng(0)
-        self.n_inputs = rules.observer.size
+        self.n_inputs, self.idle_inputs = rules.observer.size, rules.observer.idle_inputs
         self.n_actions = len(self._reference.action_names)
         self._crew = Crew(partial(LegRunner, rules), processes)
 

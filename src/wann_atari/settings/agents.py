@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from wann_atari.settings.stages import EpisodeEnd, Evolution, Finetune, Observation
+from wann_atari.settings.stages import Budget, EpisodeEnd, Evolution, Finetune, Observation
 from wann_atari.settings.values import (
     MAX_STEPS,
     Block,
@@ -24,6 +24,7 @@ from wann_atari.settings.values import (
 
 CONTROLS = ("random", "constant")
 FINETUNED_SUFFIX = "_finetuned"
+LINEAR = "linear_cma"
 IMAGE_SIZE = 84
 MAX_PARAMETERS = 200_000_000
 
@@ -226,4 +227,5 @@ class WannAgent(Block):
 
     evolution: Evolution = Evolution()
     finetune: Finetune = Finetune()
+    budget: Budget = Budget()
     replicates: Replicates | None = None

@@ -5,11 +5,19 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from wann_atari.settings.agents import CONTROLS, FINETUNED_SUFFIX, Baselines, Kind, WannAgent
+from wann_atari.settings.agents import (
+    CONTROLS,
+    FINETUNED_SUFFIX,
+    LINEAR,
+    Baselines,
+    Kind,
+    WannAgent,
+)
 from wann_atari.settings.cluster import Cluster
 from wann_atari.settings.games import GameName
 from wann_atari.settings.stages import (
     Behaviour,
+    Budget,
     Evaluation,
     Evolution,
     Finetune,
@@ -21,7 +29,7 @@ from wann_atari.settings.stages import (
 )
 from wann_atari.settings.values import Block, Count, Name, OneOrMany, Replicates, merge, nearest
 
-THESIS_ORDER = (*CONTROLS, "wann", "wann_finetuned", "dqn", "a2c", "ppo", "a2c_self_onn")
+THESIS_ORDER = (*CONTROLS, "wann", "wann_finetuned", LINEAR, "dqn", "a2c", "ppo", "a2c_self_onn")
 
 
 def in_table_order(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -46,6 +54,7 @@ class GameSettings(Block):
     importance: Importance = Importance()
     evolution: Evolution = Evolution()
     finetune: Finetune = Finetune()
+    budget: Budget = Budget()
     wanns: dict[Name, WannAgent] = Field(default_factory=dict)
     baselines: Baselines = Baselines()
     evaluation: Evaluation = Evaluation()
@@ -65,6 +74,8 @@ class GameSettings(Block):
                 raise ValueError(f"agents: there is no agent {agent!r}; did you mean {guess!r}?")
             if agent in self.baselines.agents:
                 self.baselines.check_that_it_learns(agent)
+        if LINEAR in self.agents and self.budget.steps is None:
+            raise ValueError(f"{LINEAR} takes as many steps as a finetuned WANN: set budget.steps")
         if not any(map(self.observations_of, self.agents)):
             raise ValueError(
                 f"no agent among {', '.join(self.agents)} runs on {self.observations[0]!r}:"
@@ -74,6 +85,7 @@ class GameSettings(Block):
 
     def _definitions(self) -> list[tuple[str, Kind]]:
         defined: list[tuple[str, Kind]] = [(name, "control") for name in CONTROLS]
+        defined.append((LINEAR, "finetuned"))
         for name in self.wanns:
             defined += [(name, "wann"), (name + FINETUNED_SUFFIX, "finetuned")]
         defined += [(name, "baseline") for name in self.baselines.agents]
@@ -98,12 +110,17 @@ class GameSettings(Block):
     def replicates_of(self, agent: str) -> int:
         if agent in CONTROLS:
             return 1
+        if agent == LINEAR:
+            return self.replicates
         block = self.baselines.agents.get(agent) or self.wanns[self.wann_of(agent)]
         return block.replicates or self.replicates
 
     def evolution_of(self, wann: str) -> Evolution:
         own = self.wanns[wann].evolution.model_dump(exclude_unset=True)
         return self.evolution.model_copy(update=own)
+
+    def budget_of(self, wann: str) -> Budget:
+        return self.budget.model_copy(update=self.wanns[wann].budget.model_dump(exclude_unset=True))
 
     def finetune_of(self, wann: str) -> Finetune:
         own = self.wanns[wann].finetune.model_dump(exclude_unset=True)

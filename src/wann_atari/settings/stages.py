@@ -8,7 +8,7 @@ from wann_atari.settings.values import Block, Count, Episodes, Probability, Real
 
 Observation = Literal["ram", "image"]
 EpisodeEnd = Literal["life", "game"]
-RamInputs = Literal["scaled", "truncated"]
+RamInputs = Literal["scaled", "standardised", "truncated"]
 EpisodeSteps = Annotated[Count, Field(ge=1, le=1_000_000)]
 Generations = Annotated[Count, Field(ge=1, le=1_000_000)]
 Population = Annotated[Count, Field(ge=2, le=10_000)]
@@ -75,6 +75,7 @@ class Search(Block):
     cull_ratio: Annotated[Real, Field(ge=0, le=0.9)] = 0.2
     elite_ratio: Annotated[Real, Field(ge=0, le=0.9)] = 0.2
     tournament: Annotated[Count, Field(ge=1, le=10_000)] = 8
+    mutations: Annotated[Count, Field(ge=1, le=1000)] = 1
     rank_by_connections: Probability = 0.8
     rank_otherwise: Literal["best_weight", "mean"] = "best_weight"
     ram_inputs: RamInputs = "scaled"
@@ -111,6 +112,13 @@ class Finetune(Tuning):
     )
     episode: EpisodeEnd | None = None
     max_steps: EpisodeSteps | None = None
+
+
+class Budget(Block):
+    """One total for a finetuned WANN's run, in place of each stage's own budget."""
+
+    steps: Steps | None = None
+    evolution_share: Annotated[Real, Field(gt=0, le=1)] = 0.5
 
 
 class Evaluation(Block):

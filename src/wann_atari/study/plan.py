@@ -1,14 +1,19 @@
 """From settings to jobs, for the Snakefile, for the jobs themselves and for `status`."""
 
+import math
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from wann_atari.errors import UserError
+from wann_atari.settings.agents import LINEAR
 from wann_atari.settings.model import GameSettings, Settings
 from wann_atari.settings.seeds import derive_seed
 from wann_atari.settings.stages import (
+    Budget,
+    Evolution,
+    Finetune,
     ImportanceAnalysis,
     Mutation,
     Observation,
@@ -126,25 +131,49 @@ class GamePlan:
                 pinned = {key: value for key, value in pinned.items() if key in own}
             if len(pinned) < len(Mutation.model_fields):
                 needs["importance"] = self._importance.need("selected.json")
-            search = Search(**_part(evolution, Search))
+            search, budget = _part(evolution, Search), settings.budget_of(agent)
+            if budget.steps:
+                search["steps"] = math.ceil(budget.evolution_share * budget.steps)
             task = tasks.EvolutionTask(
-                **run, search=search, pinned=pinned, rollout=settings.rollout
+                **run,
+                search=Search(**search),
+                pinned=pinned,
+                rollout=settings.rollout,
+                confirmations_count=bool(budget.steps),
             )
+        elif agent == LINEAR:
+            needs = self._encoder(observation)
+            before = [self._frames] if needs else []
+            evolution = settings.evolution
+            run |= {"ram_inputs": evolution.ram_inputs}
+            task = self._finetuning(run, settings.finetune, evolution, settings.budget)
         else:
             wann = settings.wann_of(agent)
             before = self._training(observation, wann, replicate)
             needs = {"wann": before[-1].need("champion.json"), **self._encoder(observation)}
             finetune, evolution = settings.finetune_of(wann), settings.evolution_of(wann)
-            task = tasks.FinetuneTask(
-                **run,
-                tuning=Tuning(**_part(finetune, Tuning)),
-                generations=getattr(finetune.generations, observation),
-                episode=finetune.episode or evolution.episode,
-                max_steps=finetune.max_steps or evolution.max_steps,
-                rollout=settings.rollout,
-            )
+            task = self._finetuning(run, finetune, evolution, settings.budget_of(wann))
+        if isinstance(task, tasks.FinetuneTask) and task.total_steps:
+            needs |= {job.stage.name: job.need() for job in before}  # for the steps they took
         folder = f"{self.game}/{observation}/{agent}/{replicate}"
         return [*before, self._add(Job(stages.TRAINING_STAGES[kind], folder, task, needs))]
+
+    def _finetuning(
+        self, run: dict[str, Any], finetune: Finetune, evolution: Evolution, budget: Budget
+    ) -> tasks.FinetuneTask:
+        tuning = _part(finetune, Tuning)
+        generations = getattr(finetune.generations, run["observation"])
+        if budget.steps:  # every generation takes a step, so this many never end a run
+            tuning["steps"], generations = None, budget.steps
+        return tasks.FinetuneTask(
+            **run,
+            tuning=Tuning(**tuning),
+            generations=generations,
+            episode=finetune.episode or evolution.episode,
+            max_steps=finetune.max_steps or evolution.max_steps,
+            rollout=self.settings.rollout,
+            total_steps=budget.steps,
+        )
 
     def _plan_run(self, observation: Observation, agent: str, replicate: int) -> tasks.RunOutline:
         kind = self.settings.kinds[agent]

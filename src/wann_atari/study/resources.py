@@ -8,6 +8,7 @@ from functools import cache
 
 from wann_atari.settings.agents import DqnHyperparameters
 from wann_atari.settings.cluster import Cluster
+from wann_atari.settings.stages import Observation, Search
 from wann_atari.study import tasks
 from wann_atari.study.job import Job
 
@@ -55,17 +56,18 @@ def demand(job: Job, cluster: Cluster) -> Demand:
             seconds = seen / VAE_FRAME_RATES[vae.architecture]
             return Demand(seconds, memory, cluster.threads.vae, speed_up, has_gpus)
         case tasks.TrialTask():
-            return Demand(2 * task.search.steps / SEARCH_RATES["ram"], 1000)
+            return Demand(2 * task.search.steps / _search_rate(task.search, "ram"), 1000)
         case tasks.ImportanceTask(analysis=analysis):
             shuffle = SECONDS_PER_SHUFFLE_OF_30 * (len(job.needs) / 30) ** 2
             return Demand(analysis.permutations * shuffle, 2000)
         case tasks.EvolutionTask():
             # Confirmations, and the last generation's overshoot, come on top of the budget.
-            seconds = 2 * task.search.steps / SEARCH_RATES[task.observation]
+            seconds = 2 * task.search.steps / _search_rate(task.search, task.observation)
             return _search_demand(seconds, task, cluster)
         case tasks.FinetuneTask(tuning=tuning):
             most = task.generations * tuning.population * tuning.episodes * task.max_steps
-            seconds = min(most, tuning.steps or most) / FINETUNE_RATES[task.observation]
+            steps = min(most, task.total_steps or tuning.steps or most)
+            seconds = steps / FINETUNE_RATES[task.observation]
             return _search_demand(seconds, task, cluster)
         case tasks.BaselineTask():
             return _baseline_demand(task, cluster)
@@ -75,6 +77,12 @@ def demand(job: Job, cluster: Cluster) -> Demand:
             return Demand(60 * len(task.games), 4000, cluster.threads.report)
         case _:
             return Demand(120, 2000)
+
+
+def _search_rate(search: Search, observation: Observation) -> float:
+    # On standardised RAM networks play as differently as a finetuner's candidates do.
+    shares_little = observation == "ram" and search.ram_inputs == "standardised"
+    return (FINETUNE_RATES if shares_little else SEARCH_RATES)[observation]
 
 
 def _search_demand(seconds: float, task: tasks.RunTask, cluster: Cluster) -> Demand:

@@ -14,6 +14,7 @@ from wann_atari.settings.stages import (
     Mutation,
     Observation,
     Protocol,
+    RamInputs,
     Rollout,
     Search,
     Tuning,
@@ -67,14 +68,19 @@ class EvolutionTask(RunTask):
     search: Search
     pinned: dict[str, float]
     rollout: Rollout
+    confirmations_count: bool = False  # against `search.steps`
 
 
 class FinetuneTask(RunTask):
+    """With `total_steps`, it takes what the run's earlier jobs have left of those."""
+
     tuning: Tuning
     generations: int
     episode: EpisodeEnd
     max_steps: int
     rollout: Rollout
+    total_steps: int | None = None
+    ram_inputs: RamInputs | None = None  # of a linear network; a champion names its own
 
 
 class BaselineTask(RunTask):

@@ -4,12 +4,13 @@ import json
 from dataclasses import dataclass, field
 from graphlib import CycleError
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
+from wann_atari.atari.standardising import RamStatistics
 from wann_atari.errors import UserError
 from wann_atari.settings.stages import Observation, Protocol, RamInputs
 from wann_atari.study.files import read_json, write_text
@@ -32,6 +33,13 @@ class Origin(BaseModel, frozen=True):
     protocol: Protocol | None = None
     vae_sha256: str | None = None
     ram_inputs: RamInputs = "scaled"
+    ram_statistics: RamStatistics | None = None
+
+    @model_validator(mode="after")
+    def _check_statistics(self) -> Self:
+        if (self.ram_inputs == "standardised") != (self.ram_statistics is not None):
+            raise ValueError("ram_statistics go with standardised ram_inputs, and with no others")
+        return self
 
 
 @dataclass(frozen=True, eq=False)

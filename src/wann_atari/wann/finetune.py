@@ -67,6 +67,20 @@ def _strategy(start: NDArray[np.float64], settings: Tuning, seed: int) -> Any:
     return cma.CMAEvolutionStrategy(padded, settings.sigma, options)
 
 
+def _forecast(state: FinetuneResult, settings: Tuning) -> float:
+    """All steps after one more generation and validation, if those cost the most so far."""
+
+    def dearest(column: str, now: int) -> int:
+        return int(np.diff([0, *(row[column] for row in state.history), now]).max())
+
+    validation = dearest("validation_steps", state.validation_steps)
+    by_episodes = (
+        validation * settings.population * settings.episodes / settings.validation_episodes
+    )
+    generation = dearest("steps", state.steps) or by_episodes
+    return state.steps + state.validation_steps + generation + validation
+
+
 def finetune(
     arena: Arena,
     genome: Genome,
@@ -75,17 +89,23 @@ def finetune(
     generations: int,
     seed: int,
     tracker: Tracker | None = None,
+    allowance: int | None = None,
 ) -> FinetuneResult:
-    """Tune a weight for each enabled connection, for `generations` or `settings.steps`."""
+    """Tune a weight for each enabled connection, for `generations` or `settings.steps`.
+
+    `allowance` is for all steps, validation's too. The run ends before it would pass that.
+    """
     tracker = tracker or Tracker()
     wiring, size = Wiring(genome), genome.connection_count
     start = np.full(size, shared_weight)
 
-    def is_over(generation: int, steps: int) -> bool:
-        return generation >= generations or steps >= (settings.steps or np.inf) or size == 0
+    def is_over(generation: int, state: FinetuneResult) -> bool:
+        if allowance is not None and _forecast(state, settings) > allowance:
+            return True
+        return generation >= generations or state.steps >= (settings.steps or np.inf) or size == 0
 
     def advance(state: FinetuneResult, pause: Callable[[], None]) -> FinetuneResult | None:
-        if state.history and is_over(state.generations, state.steps):
+        if state.history and is_over(state.generations, state):
             return None
         generation = len(state.history)
         row: dict[str, float] = {}
@@ -101,7 +121,7 @@ def finetune(
             state = replace(state, strategy=strategy, steps=state.steps + int(played.steps.sum()))
             row = {"min_fit": fits.min(), "mean_fit": fits.mean(), "max_fit": fits.max()}
 
-        if generation % settings.validate_every == 0 or is_over(generation, state.steps):
+        if generation % settings.validate_every == 0 or is_over(generation, state):
             mean = np.array(state.strategy.mean[:size])
             seeds = game_seeds("validation", seed, settings.validation_episodes)
             played = arena.play([wiring.policy(mean)], seeds, pause)
@@ -114,7 +134,9 @@ def finetune(
         row |= {"generation": generation, "steps": state.steps}
         row |= {"validation_steps": state.validation_steps, "emulated_steps": arena.emulated_steps}
         note = f"best validation fit {state.validation_fit:.1f}"
-        if settings.steps and state.steps / settings.steps > generation / generations:
+        if allowance is not None:
+            tracker.progress(state.steps + state.validation_steps, max(allowance, 1), "steps", note)
+        elif settings.steps and state.steps / settings.steps > generation / generations:
             tracker.progress(state.steps, settings.steps, "steps", note)
         else:
             tracker.progress(

@@ -80,11 +80,17 @@ class Genome:
 
 
 def minimal_genome(
-    n_inputs: int, n_outputs: int, prob_enabled: float, random: np.random.Generator
+    n_inputs: int,
+    n_outputs: int,
+    prob_enabled: float,
+    random: np.random.Generator,
+    idle_inputs: tuple[int, ...] = (),
 ) -> Genome:
-    """No hidden nodes, and a gene from the bias and from every input to every output."""
+    """No hidden nodes, and a gene to every output from the bias and every input but the idle."""
     first_output = 1 + n_inputs
     targets, sources = np.divmod(np.arange(first_output * n_outputs, dtype=np.int32), first_output)
+    used = ~np.isin(sources - 1, idle_inputs)
+    sources, targets = sources[used], targets[used]
     return Genome(
         n_inputs,
         n_outputs,

@@ -3,28 +3,24 @@
 from dataclasses import replace
 from pathlib import Path
 
-from wann_atari.atari.observers import Observer, TruncatedRam
+import numpy as np
+
+from wann_atari.atari.emulator import Emulator
+from wann_atari.atari.observers import Observer
 from wann_atari.rollout.arena import Arena
 from wann_atari.rollout.engines import open_arena
 from wann_atari.rollout.plain import Rules
-from wann_atari.settings.stages import Mutation, RamInputs, Rollout, Search
-from wann_atari.study.files import digest, read_json, write_csv
-from wann_atari.study.stages import Facts, Workspace
+from wann_atari.settings.stages import Mutation, Rollout, Search
+from wann_atari.study.files import read_json, write_csv
+from wann_atari.study.record import read_record
+from wann_atari.study.stages import EVOLUTION, FRAMES, Facts, Workspace, record_name
 from wann_atari.study.tasks import EvolutionTask, FinetuneTask, GameTask
 from wann_atari.wann import finetune, search
 from wann_atari.wann.files import Champion, Origin, load_champion, save_champion
-from wann_atari.wann.genome import Genome
+from wann_atari.wann.genome import Genome, minimal_genome
+from wann_atari.wann.inputs import cost_of, new_origin, observer_for
 
 _SELECTED_FORMAT = 1
-
-
-def observer_for(game: str, vae: Path | None, ram_inputs: RamInputs = "scaled") -> Observer:
-    """RAM, or the latents of the VAE in that file."""
-    if vae is None:
-        return TruncatedRam() if ram_inputs == "truncated" else Observer()
-    from wann_atari.vae.encoder import LatentObserver  # a job on RAM has no use for OpenCV
-
-    return LatentObserver(vae, game)
 
 
 def vae_of(work: Workspace) -> Path | None:
@@ -36,15 +32,17 @@ def search_game(
     settings: Search,
     odds: Mutation,
     rollout: Rollout,
-    observer: Observer,
+    origin: Origin,
     work: Workspace,
+    confirmations_count: bool = False,
 ) -> tuple[search.SearchResult, Facts]:
     """Run a search on a game and write its history."""
+    observer = observer_for(origin, vae_of(work))
     rules = Rules(task.game, task.protocol, observer, settings.episode, settings.max_steps)
     with open_arena(rollout.engine, rules, work.threads) as arena:
-        result = search.search(arena, settings, odds, task.seed, work.tracker)
+        result = search.search(arena, settings, odds, task.seed, work.tracker, confirmations_count)
     write_csv(work.folder / "history.csv", search.HISTORY_COLUMNS, result.history)
-    steps = {"evolution": result.steps, "confirmation": result.confirmation_steps}
+    steps = cost_of(origin) | {"evolution": result.steps, "confirmation": result.confirmation_steps}
     facts = _facts(steps, result.champion, result.generations, arena, observer)
     return result, replace(facts, details={**facts.details, "mutation": odds.model_dump()})
 
@@ -55,15 +53,9 @@ def evolve_wann(task: EvolutionTask, work: Workspace) -> Facts:
         path = work.upstream["importance"] / "selected.json"
         selected = read_json(path, _SELECTED_FORMAT)["mutation"]
     odds = Mutation(**{**selected, **task.pinned})
-    vae = vae_of(work)
-    observer = observer_for(task.game, vae, task.search.ram_inputs)
-    result, facts = search_game(task, task.search, odds, task.rollout, observer, work)
-    origin = Origin(
-        game=task.game,
-        observation=task.observation,
-        protocol=task.protocol,
-        vae_sha256=digest(vae) if vae else None,
-        ram_inputs="scaled" if vae else task.search.ram_inputs,
+    origin = new_origin(task, vae_of(work), task.search.ram_inputs)
+    result, facts = search_game(
+        task, task.search, odds, task.rollout, origin, work, task.confirmations_count
     )
     champion = Champion(result.champion, result.best_weight, origin=origin)
     save_champion(work.folder / "champion.json", champion)
@@ -71,9 +63,14 @@ def evolve_wann(task: EvolutionTask, work: Workspace) -> Facts:
 
 
 def finetune_wann(task: FinetuneTask, work: Workspace) -> Facts:
-    start = load_champion(work.upstream["wann"] / "champion.json")
-    observer = observer_for(task.game, vae_of(work), start.origin.ram_inputs)
+    if task.ram_inputs is None:
+        start, steps = load_champion(work.upstream["wann"] / "champion.json"), {}
+    else:
+        origin = new_origin(task, vae_of(work), task.ram_inputs)
+        start, steps = _linear_network(task, origin, vae_of(work)), cost_of(origin)
+    observer = observer_for(start.origin, vae_of(work))
     rules = Rules(task.game, task.protocol, observer, task.episode, task.max_steps)
+    spent = sum(steps.values()) + _steps_before(work)
     with open_arena(task.rollout.engine, rules, work.threads) as arena:
         result = finetune.finetune(
             arena,
@@ -83,11 +80,27 @@ def finetune_wann(task: FinetuneTask, work: Workspace) -> Facts:
             task.generations,
             task.seed,
             work.tracker,
+            allowance=None if task.total_steps is None else task.total_steps - spent,
         )
     write_csv(work.folder / "history.csv", finetune.HISTORY_COLUMNS, result.history)
     save_champion(work.folder / "champion.json", replace(start, weights=result.weights))
-    steps = {"finetuning": result.steps, "validation": result.validation_steps}
+    steps |= {"finetuning": result.steps, "validation": result.validation_steps}
     return _facts(steps, start.genome, result.generations, arena, observer)
+
+
+def _linear_network(task: GameTask, origin: Origin, vae: Path | None) -> Champion:
+    """Every input joined to every output, with weights of zero."""
+    observer = observer_for(origin, vae)
+    n_actions = len(Emulator(task.game, task.protocol).action_names)
+    random = np.random.default_rng(task.seed)
+    genome = minimal_genome(observer.size, n_actions, 1, random, observer.idle_inputs)
+    return Champion(genome, 0.0, origin=origin)
+
+
+def _steps_before(work: Workspace) -> int:
+    earlier = (stage for stage in (FRAMES, EVOLUTION) if stage.name in work.upstream)
+    records = (read_record(work.upstream[stage.name] / record_name(stage)) for stage in earlier)
+    return sum(sum(record.steps.values()) for record in records)
 
 
 def _facts(

@@ -22,9 +22,10 @@ def mutate(genome: Genome, odds: Mutation, random: Generator) -> Genome:
 def add_connection(genome: Genome, random: Generator) -> Genome:
     """Join a random source to a random node in a later layer that it has no gene to."""
     for source in random.permutation(genome.node_count):
+        reached = genome.targets[genome.sources == source]
         free = genome.layers > genome.layers[source]
-        free[genome.targets[genome.sources == source]] = False
-        if free.any():
+        free[reached] = False
+        if free.any() and len(reached):  # an input without genes is idle
             return _with_genes(genome, [source], [random.choice(np.flatnonzero(free))])
     return genome
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pprint import pformat
 
 from wann_atari.atari.observers import Observer
+from wann_atari.atari.standardising import MAX_DEVIATIONS
 from wann_atari.rollout.kernels import VALUE_LIMIT
-from wann_atari.wann.files import Champion
+from wann_atari.wann.files import Champion, Origin
 from wann_atari.wann.network import Wiring
 
 _INPUTS = {
@@ -25,7 +26,7 @@ import math
 import numpy as np
 
 N_INPUTS = {n_inputs}
-SCALE = {scale!r}
+{constants}
 LIMIT = {limit!r}
 ACTIONS = {actions}
 # NumPy's own sin, exp and tanh can differ from these in the last bit, and so flip a near tie.
@@ -53,7 +54,7 @@ def outputs(observation):
     inputs = np.asarray(observation, np.float64)
     if inputs.shape != (N_INPUTS,) or not (np.abs(inputs) < 1e100).all():
         raise ValueError(f"An observation is {{N_INPUTS}} finite numbers.")
-    values = np.concatenate([[1.0], inputs {divided} SCALE, np.zeros(len(_NODES))])
+    values = np.concatenate([[1.0], {prepared}, np.zeros(len(_NODES))])
     for node, (activation, sources, weights) in enumerate(_NODES, 1 + N_INPUTS):
         # cumsum adds from left to right, as the pipeline does; sum and dot do not.
         total = float(np.cumsum(weights * values[sources])[-1]) if len(sources) else 0.0
@@ -67,6 +68,20 @@ def act(observation):
 '''
 
 
+def _preparation(origin: Origin) -> tuple[str, str]:
+    """The source of some constants, and of the network's inputs."""
+    if statistics := origin.ram_statistics:
+        limits = -MAX_DEVIATIONS, MAX_DEVIATIONS
+        return (
+            f"MEANS = np.array({list(statistics.means)})\n"
+            f"DEVIATIONS = np.array({list(statistics.deviations)})\n"
+            "DEVIATIONS[DEVIATIONS == 0] = np.inf",
+            f"np.float32(((inputs - MEANS) / DEVIATIONS).clip{limits})",
+        )
+    scale = Observer.scale if origin.observation == "ram" else 1.0
+    return f"SCALE = {scale}", f"inputs {'//' if origin.ram_inputs == 'truncated' else '/'} SCALE"
+
+
 def as_numpy(champion: Champion, actions: Sequence[str]) -> str:
     policy, origin = Wiring(champion.genome).policy(champion.best_weights), champion.origin
     ends = policy.ends.tolist()
@@ -74,11 +89,12 @@ def as_numpy(champion: Champion, actions: Sequence[str]) -> str:
         (kind, policy.sources[start:end].tolist(), policy.weights[start:end].tolist())
         for kind, start, end in zip(policy.activations.tolist(), [0, *ends], ends, strict=False)
     )
+    constants, prepared = _preparation(origin)
     return _SOURCE.format(
         inputs=_INPUTS[origin.observation].format(champion.genome.n_inputs),
         n_inputs=champion.genome.n_inputs,
-        scale=Observer.scale if origin.observation == "ram" else 1.0,
-        divided="//" if origin.ram_inputs == "truncated" else "/",
+        constants=constants,
+        prepared=prepared,
         limit=VALUE_LIMIT,
         actions=pformat(list(actions), compact=True),
         nodes="\n".join(f"    {node!r}," for node in nodes),

@@ -51,22 +51,32 @@ def _mean(scores: NDArray[np.float64] | tuple[float, ...]) -> float:
 
 
 def search(
-    arena: Arena, settings: Search, odds: Mutation, seed: int, tracker: Tracker | None = None
+    arena: Arena,
+    settings: Search,
+    odds: Mutation,
+    seed: int,
+    tracker: Tracker | None = None,
+    confirmations_count: bool = False,
 ) -> SearchResult:
-    """Evolve until `settings.steps` have been taken; confirmations are counted apart."""
+    """Evolve until `settings.steps` have been taken, by default besides the confirmations."""
     tracker = tracker or Tracker()
     random = np.random.default_rng(derive_seed(seed, "first generation"))
     population = tuple(
-        minimal_genome(arena.n_inputs, arena.n_actions, odds.prob_initEnable, random)
+        minimal_genome(
+            arena.n_inputs, arena.n_actions, odds.prob_initEnable, random, arena.idle_inputs
+        )
         for _ in range(settings.population)
     )
 
+    def spent(state: SearchResult) -> int:
+        return state.steps + (state.confirmation_steps if confirmations_count else 0)
+
     def advance(state: SearchResult, pause: Callable[[], None]) -> SearchResult | None:
-        if state.steps >= settings.steps:
+        if spent(state) >= settings.steps:
             return None
         state = _next_generation(state, arena, settings, odds, seed, pause)
         note = f"generation {state.generations}, best fit {state.best_fit:.1f}"
-        tracker.progress(state.steps, settings.steps, "steps", note)
+        tracker.progress(spent(state), settings.steps, "steps", note)
         return state
 
     return run_generations(SearchResult(population, population[0]), advance, arena, tracker)
@@ -135,4 +145,7 @@ def breed(
     survivors = len(ranked) - int(settings.cull_ratio * len(ranked))
     elites = int(settings.elite_ratio * survivors)
     parents = random.integers(survivors, size=(len(ranked) - elites, settings.tournament)).min(1)
-    return (*ranked[:elites], *(mutate(ranked[parent], odds, random) for parent in parents))
+    children = [ranked[parent] for parent in parents]
+    for _ in range(settings.mutations):
+        children = [mutate(child, odds, random) for child in children]
+    return (*ranked[:elites], *children)

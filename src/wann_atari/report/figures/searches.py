@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from wann_atari.report.figures.canvas import Plot, in_steps, line, panels
 from wann_atari.report.figures.style import GREY, INK, Colours
 from wann_atari.report.results import OBSERVATION_TITLES, Entry, Game, Run
+from wann_atari.settings.agents import LINEAR
 from wann_atari.wann.genome import SHARED_WEIGHTS
 
 
@@ -63,8 +64,8 @@ def finetuning(game: Game, colours: Colours) -> Iterator[Plot]:
         _same_scale(grid)
         caption = (
             f"Finetuning of {agent} in {game.title}: the fitness of each generation's candidates,"
-            " and that of the distribution's mean on validation seeds. Generation 0 is the best"
-            " shared weight."
+            " and that of the distribution's mean on validation seeds. Generation 0 is"
+            f" {'every weight at zero' if agent == LINEAR else 'the best shared weight'}."
         )
         fits = ["min_fit", "mean_fit", "max_fit", "validation_fit"]
         data = pd.concat(histories)[["observation", "replicate", "generation", "steps", *fits]]

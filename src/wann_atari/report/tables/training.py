@@ -8,7 +8,15 @@ from wann_atari.report.tables.notes import warnings_about
 from wann_atari.report.tables.table import Cell, Row, Table, under
 from wann_atari.report.wording import compact, decimals_for, duration, number
 
-_PURPOSES = ("frames", "evolution", "confirmation", "finetuning", "training", "validation")
+_PURPOSES = (
+    "frames",
+    "standardising",
+    "evolution",
+    "confirmation",
+    "finetuning",
+    "training",
+    "validation",
+)
 _PROGRESS_SCORES = ("first", "at_1m", "last", "last_min", "last_max")
 _MILLION = 1_000_000
 # An evaluation may wait for the end of a batch of steps.

@@ -1,0 +1,64 @@
+"""RAM as deviations from random play, so that no byte outweighs the rest by being large."""
+
+from itertools import count
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from wann_atari.atari.emulator import RAM_BYTES, Emulator
+from wann_atari.atari.observers import Observer
+from wann_atari.atari.protocol import Play
+from wann_atari.settings.seeds import derive_seed, game_seeds
+from wann_atari.settings.stages import Protocol
+
+RANDOM_STEPS = 20_000
+# A byte that seldom moves in random play may move far in good play.
+MAX_DEVIATIONS = 5.0
+_STEPS_FROM_ONE_GAME = 2000
+# Not a study's seed: all agents on a game are to get the same inputs.
+_SEED = derive_seed(0, "RAM statistics")
+_EachByte = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=255)], ...],
+    Field(min_length=RAM_BYTES, max_length=RAM_BYTES),
+]
+
+
+class RamStatistics(BaseModel, frozen=True):
+    means: _EachByte
+    deviations: _EachByte  # 0 for a byte that never changed
+
+
+def measure_ram(game: str, protocol: Protocol) -> RamStatistics:
+    emulator, random = Emulator(game, protocol), np.random.default_rng(_SEED)
+    seen: list[NDArray] = []
+    games = count()
+    while len(seen) < RANDOM_STEPS:
+        (seed,) = game_seeds("training", _SEED, 1, next(games))
+        play = Play(emulator, seed, min(_STEPS_FROM_ONE_GAME, RANDOM_STEPS - len(seen)))
+        while not play.done:
+            seen.append(emulator.ram)
+            play.step(int(random.integers(len(emulator.action_names))))
+    means, deviations = np.mean(seen, axis=0), np.std(seen, axis=0)
+    return RamStatistics(means=means.tolist(), deviations=deviations.tolist())
+
+
+class StandardisedRam(Observer):
+    """(byte - mean) / deviation, within limits. A byte that never changed is always 0."""
+
+    scale = 1.0
+    dtype = np.float32
+
+    def __init__(self, statistics: RamStatistics) -> None:
+        self.statistics = statistics
+        self.means, deviations = np.array(statistics.means), np.array(statistics.deviations)
+        self.divisors = np.where(deviations > 0, deviations, np.inf)
+        self.idle_inputs = tuple(np.flatnonzero(deviations == 0).tolist())
+
+    def __call__(self, emulator: Emulator) -> NDArray:
+        return self.of(emulator.ram)
+
+    def of(self, ram: NDArray) -> NDArray:
+        deviations = (ram - self.means) / self.divisors
+        return deviations.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS).astype(np.float32)

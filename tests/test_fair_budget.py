@@ -1,0 +1,163 @@
+"""Standardised RAM, one budget for a run, and the linear control that shares both."""
+# ruff: noqa: F811
+
+import json
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+from cli_support import call, folder  # noqa: F401
+from hypothesis import given
+from hypothesis import strategies as st
+from studies import Study
+
+import wann_atari
+from wann_atari.atari.standardising import RamStatistics, StandardisedRam
+from wann_atari.errors import UserError
+from wann_atari.evaluation.referee import Referee
+from wann_atari.rollout.arena import Arena, Played, carry_on
+from wann_atari.rollout.plain import PlainArena, Rules
+from wann_atari.rollout.shared import SharedArena
+from wann_atari.settings.load import load_settings
+from wann_atari.settings.seeds import game_seeds
+from wann_atari.settings.stages import Mutation, Protocol, Search, Tuning
+from wann_atari.study.plan import Plan
+from wann_atari.wann.files import load_champion
+from wann_atari.wann.finetune import finetune
+from wann_atari.wann.genome import minimal_genome
+from wann_atari.wann.mutation import mutate
+from wann_atari.wann.network import shared_weight_policies
+from wann_atari.wann.search import breed, search
+
+TOTAL = 30_000
+SETTINGS = {
+    "games": ["phoenix"],
+    "agents": ["wann", "wann_finetuned", "linear_cma"],
+    "budget": {"steps": TOTAL, "evolution_share": 0.15},
+    "evolution": {"ram_inputs": "standardised", "prob_initEnable": 0.1, "episode": "game"},
+}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    study = Study(tmp_path_factory.mktemp("budget"), SETTINGS)
+    study.run()
+    return study
+
+
+def run_of(study, agent):
+    return study.results / f"phoenix/ram/{agent}/0"
+
+
+class Treadmill(Arena):
+    """Every rollout takes ten steps, and scores more than the last."""
+
+    n_inputs, n_actions = 3, 2
+
+    def play(self, policies, seeds, pause=carry_on):
+        self.emulated_steps += 10 * len(policies) * len(seeds)
+        shape = len(policies), len(seeds)
+        return Played(np.full(shape, float(self.emulated_steps)), np.full(shape, 10))
+
+
+def test_a_byte_is_its_deviation_from_the_mean_within_limits():
+    statistics = RamStatistics(means=[100] * 128, deviations=[0, *[10] * 127])
+    observer = StandardisedRam(statistics)
+    ram = np.array([7, 100, 125, 90, 255, *[0] * 123], np.uint8)
+    assert observer.of(ram)[:6].tolist() == [0, 0, 2.5, -1, 5, -5]
+    assert observer.idle_inputs == (0,)
+
+
+@given(st.integers(0, 10**6))
+def test_no_mutation_connects_an_idle_input(seed):
+    random = np.random.default_rng(seed)
+    genome = minimal_genome(4, 2, 0.5, random, idle_inputs=(0, 2))
+    for _ in range(30):
+        genome = mutate(genome, Mutation(prob_addConn=1), random)
+    assert set(genome.sources[genome.sources < genome.first_output]) == {0, 2, 4}
+
+
+def test_a_child_gets_as_many_mutations_as_are_asked_for():
+    random = np.random.default_rng(0)
+    only_nodes = Mutation(prob_addNode=1, prob_addConn=0, prob_enable=0, prob_mutAct=0)
+    parents = [minimal_genome(3, 2, 1, random)] * 10
+    children = breed(parents, Search(mutations=4), only_nodes, random)
+    assert [child.hidden_count for child in children] == [0, *[4] * 9]
+
+
+def test_confirmations_can_count_against_the_budget():
+    settings = Search(steps=2400, population=4, confirmations=4)  # 240 steps, and 240 to confirm
+    assert search(Treadmill(), settings, Mutation(), 0).generations == 10
+    assert search(Treadmill(), settings, Mutation(), 0, confirmations_count=True).generations == 5
+
+
+@pytest.mark.parametrize("allowance", range(30, 1000, 35))
+def test_finetuning_uses_its_allowance_and_never_passes_it(allowance):
+    arena, genome = Treadmill(), minimal_genome(3, 2, 1, np.random.default_rng(0))
+    settings = Tuning(population=4, episodes=2, validation_episodes=3, validate_every=3)
+    result = finetune(arena, genome, 1, settings, 10**6, 0, allowance=allowance)
+    assert allowance - (80 + 30) < arena.emulated_steps <= allowance
+    assert "validation_fit" in result.history[-1]
+
+
+def test_both_agents_take_the_same_total_on_the_same_inputs(study):
+    cost = pd.read_csv(study.results / "tables/cost.csv").set_index("agent")
+    assert cost.standardising_steps.tolist() == [20_000] * 3
+    assert cost.steps[["wann_finetuned", "linear_cma"]].between(TOTAL - 500, TOTAL).all()
+    tuned, linear = (load_champion(run_of(study, a) / "champion.json") for a in cost.index[1:])
+    assert tuned.origin == linear.origin
+    varying = np.count_nonzero(linear.origin.ram_statistics.deviations)
+    assert 50 < varying < 128
+    assert (linear.genome.connection_count, linear.genome.hidden_count) == ((1 + varying) * 18, 0)
+    assert pd.read_csv(study.results / "tables/finetuning.csv").agent.tolist() == ["wann_finetuned"]
+    assert study.pending() == set()
+
+
+def test_both_engines_agree_on_standardised_ram(study):
+    champion = load_champion(run_of(study, "wann") / "champion.json")
+    observer = StandardisedRam(champion.origin.ram_statistics)
+    rules = Rules("phoenix", Protocol(), observer, "life", 200)
+    policies = shared_weight_policies(champion.genome)
+    with SharedArena(rules, 2) as shared, PlainArena(rules, never_restore=True) as plain:
+        ours, theirs = shared.play(policies, [1, 2]), plain.play(policies, [1, 2])
+    np.testing.assert_array_equal(ours, theirs)
+    assert len(np.unique(ours.scores)) > 1
+
+
+@pytest.mark.parametrize("name", ["wann_finetuned", "linear_cma"])
+def test_a_champion_sees_standardised_ram_wherever_it_plays(name, study, folder, call):
+    run = run_of(study, name)
+    agent = wann_atari.load_agent(run)
+    seed = study.record(f"phoenix/ram/{name}/0/finetune")["settings"]["seed"]
+    (seed,) = game_seeds("validation", seed, 1)
+    played = Referee("phoenix", Protocol(), 100 * 4).play(agent.loaded.agent, seed)
+    assert played.score == pd.read_csv(run / "history.csv").validation_fit.max() > 0
+
+    call("export", run, "policy.py")
+    memories = np.random.default_rng(0).integers(0, 256, (50, 128), np.uint8)
+    expected = list(map(agent, memories))
+    assert len(set(expected)) > 1
+    assert list(map(runpy.run_path("policy.py")["act"], memories)) == expected
+    assert "statistics" in call("export", run, "policy.out", status=1)
+
+
+def test_a_champion_that_has_lost_its_statistics_is_refused(study, tmp_path):
+    stored = json.loads((run_of(study, "wann") / "champion.json").read_text())
+    del stored["origin"]["ram_statistics"]
+    (tmp_path / "cut.json").write_text(json.dumps(stored))
+    with pytest.raises(UserError, match="ram_statistics"):
+        load_champion(tmp_path / "cut.json")
+
+
+def test_the_linear_control_needs_a_budget():
+    with pytest.raises(UserError, match=r"set budget\.steps"):
+        load_settings({"agents": "linear_cma"})
+
+
+def test_on_images_the_frames_count_and_the_linear_control_needs_no_search():
+    plan = Plan(
+        load_settings({"games": "qbert", "agents": "linear_cma", "budget": {"steps": "3M"}})
+    )
+    assert set(plan.job("qbert/image/linear_cma/0/finetune").needs) == {"vae", "frames"}
+    assert not {"trial", "evolution"} & {job.stage.name for job in plan.jobs.values()}
