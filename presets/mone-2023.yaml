@@ -8,6 +8,7 @@ replicates: 1
 
 protocol: {frame_skip: 16}  # two skips of 4, one on top of the other
 importance: {select: fixed}
+budget: {steps: null}
 
 evolution:
   episode: life

@@ -7,6 +7,7 @@ vae: {architecture: gray84, latent: 32, episodes: 6, epochs: 4, batch_size: 32, 
 importance: {configs: 8, steps: 20k, engine: sklearn, permutations: 99}
 evolution: {steps: 60k, population: 16, max_steps: 300, confirmations: 4}
 finetune: {generations: 4, population: 8, episodes: 2, validation_episodes: 4, validate_every: 2}
+budget: {steps: null}
 baselines:
   steps: 4096
   eval_every: 2048

@@ -6,6 +6,7 @@ observations: [ram]
 agents: [random, constant, wann, wann_finetuned, dqn, a2c, ppo]
 
 finetune: {steps: 1M}
+budget: {steps: null}
 
 baselines:
   steps: 1M

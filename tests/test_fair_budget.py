@@ -7,9 +7,10 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
-from cli_support import call, folder  # noqa: F401
+from cli_support import CHECKOUT, call, folder  # noqa: F401
 from hypothesis import given
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 from studies import Study
 
 import wann_atari
@@ -22,6 +23,7 @@ from wann_atari.rollout.shared import SharedArena
 from wann_atari.settings.load import load_settings
 from wann_atari.settings.seeds import game_seeds
 from wann_atari.settings.stages import Mutation, Protocol, Search, Tuning
+from wann_atari.settings.values import merge
 from wann_atari.study.plan import Plan
 from wann_atari.wann.files import load_champion
 from wann_atari.wann.finetune import finetune
@@ -161,3 +163,34 @@ def test_on_images_the_frames_count_and_the_linear_control_needs_no_search():
     )
     assert set(plan.job("qbert/image/linear_cma/0/finetune").needs) == {"vae", "frames"}
     assert not {"trial", "evolution"} & {job.stage.name for job in plan.jobs.values()}
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        ({"evolution": {"steps": "20M"}}, r"would replace wanns\.wann\.evolution\.steps"),
+        ({"finetune": {"steps": "1M"}}, r"would replace wanns\.wann\.finetune\.steps"),
+        ({"finetune": {"generations": 5}}, r"would replace wanns\.wann\.finetune\.generations"),
+        ({"budget": {"evolution_share": 1}}, "leaves wann_finetuned no steps"),
+    ],
+)
+def test_a_total_that_undoes_a_wanns_own_settings_is_refused(own, message):
+    with pytest.raises(UserError, match=message):
+        load_settings({"budget": {"steps": "3M"}, "wanns": {"wann": own}})
+    exempt = {"wann": own | {"budget": {"steps": None}}}
+    plan = Plan(load_settings({"budget": {"steps": "3M"}, "wanns": exempt}))
+    assert plan.job("qbert/ram/wann_finetuned/0/finetune").task.total_steps is None
+
+
+@pytest.mark.parametrize("name", ["quick", "workstation", "mone-2023"])
+def test_a_preset_keeps_its_own_budgets(name):
+    preset = YAML(typ="safe").load(CHECKOUT / f"presets/{name}.yaml")
+    assert load_settings(merge({"budget": {"steps": "10M"}}, preset)) == load_settings(preset)
+
+
+def test_runs_on_images_do_not_depend_on_how_ram_is_read():
+    study = {"games": "qbert", "observations": "image", "importance": {"select": "fixed"}}
+    study |= {"agents": SETTINGS["agents"], "budget": {"steps": "3M"}}
+    changed = study | {"evolution": {"ram_inputs": "standardised"}}
+    before, after = (Plan(load_settings(each)).jobs.values() for each in (study, changed))
+    assert [job.task for job in after] == [job.task for job in before]

@@ -40,6 +40,7 @@ def test_built_in_agents_keep_their_colours_and_others_get_new_ones():
     colours = colours_for(["ppo", *(f"mine{number}" for number in range(11))])
     assert colours["ppo"] == COLOURS["ppo"]
     assert len(set(colours.values())) == 12
+    assert all(colours_for([agent]) == {agent: COLOURS[agent]} for agent in THESIS_ORDER)
 
 
 def test_a_dense_connectome_shows_every_connection_and_no_label_covers_another(tmp_path):

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -82,6 +83,15 @@ def test_a_finetuned_wann_pays_for_its_evolution_but_not_for_the_importance_stag
     assert rows(tables, "selection", "game").steps["qbert"] == 3.6e6
 
 
+def test_the_time_of_a_wann_on_images_includes_its_vae(study):
+    for observation in ("ram", "image"):
+        study.add("qbert", "wann", around(1), observation)
+        study.add("qbert", "ppo", around(1), observation)
+    hours = rows(study.add_vae("qbert").tables(), "cost", "observation", "agent").seconds / 3600
+    assert hours.pop(("image", "wann")) == 2
+    assert hours.tolist() == [1, 1, 1]
+
+
 @pytest.mark.parametrize(
     ("flags", "mark", "explanation"),
     [
@@ -129,6 +139,16 @@ def test_tiny_budgets_are_called_plumbing(study):
     study.add("qbert", "dqn", around(1), steps={"training": 4096})
     study.add("qbert", "ppo", around(1), steps={"training": 500_000})
     assert "prove the plumbing and not the science: dqn took under" in text(study.tables())
+
+
+def test_a_run_that_was_never_finetuned_is_named(study):
+    for game in ("pong", "qbert"):
+        study.add(game, "wann_finetuned", around(1, 2))
+    path = study.folder / "qbert/ram/wann_finetuned/1/training.record.json"
+    record = json.loads(path.read_text())
+    record["details"]["generations"] = 0
+    path.write_text(json.dumps(record))
+    assert "that they began with: wann_finetuned on Q*bert (RAM)." in text(study.tables())
 
 
 def test_a_game_with_its_own_protocol_is_named(study):

@@ -16,7 +16,7 @@ from wann_atari.settings.agents import FINETUNED_SUFFIX, LINEAR, Kind
 from wann_atari.settings.games import game_title
 from wann_atari.settings.model import in_table_order
 from wann_atari.study.record import Record, read_record
-from wann_atari.study.stages import SCORES, record_name
+from wann_atari.study.stages import SCORES, VAE, record_name
 from wann_atari.study.tasks import GameOutline, RunOutline, StudyOutline
 
 OBSERVATION_TITLES = {"ram": "RAM", "image": "images"}
@@ -212,20 +212,27 @@ def load_game(outline: GameOutline, folder: Path) -> Game:
     for run in outline.runs:
         groups.setdefault((run.observation, run.agent, run.kind), []).append(run)
     entries = (
-        Entry(outline.game, observation, agent, kind, len(runs), _load_runs(runs, folder))
+        Entry(outline.game, observation, agent, kind, len(runs), _load_runs(outline, runs, folder))
         for (observation, agent, kind), runs in groups.items()
     )
     return Game(outline, folder, tuple(entries))
 
 
-def _load_runs(outlines: Iterable[RunOutline], folder: Path) -> tuple[Run, ...]:
+def _training_records(game: GameOutline, run: RunOutline) -> tuple[str, ...]:
+    """A VAE takes no steps, but most of the time of a WANN on images."""
+    if game.vae_folder and run.observation == "image" and run.kind in ("wann", "finetuned"):
+        return (f"{game.vae_folder}/{record_name(VAE)}", *run.cost_records)
+    return run.cost_records
+
+
+def _load_runs(game: GameOutline, outlines: Iterable[RunOutline], folder: Path) -> tuple[Run, ...]:
     return tuple(
         Run(
             replicate=run.replicate,
             folder=folder / run.folder,
             rows=pd.read_csv(folder / run.folder / "scores.csv"),
             scoring=read_record(folder / run.folder / record_name(SCORES)),
-            training=tuple(read_record(folder / path) for path in run.cost_records),
+            training=tuple(read_record(folder / path) for path in _training_records(game, run)),
         )
         for run in outlines
         if run.finished

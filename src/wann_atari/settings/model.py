@@ -83,6 +83,27 @@ class GameSettings(Block):
             )
         return self
 
+    @model_validator(mode="after")
+    def _check_budgets(self) -> Self:
+        for agent in self.agents:
+            wann = self.wann_of(agent)
+            if wann not in self.wanns or self.budget_of(wann).steps is None:
+                continue
+            block = self.wanns[wann]
+            own = {
+                "evolution.steps": "steps" in block.evolution.model_fields_set,
+                "finetune.steps": block.finetune.steps is not None,
+                "finetune.generations": "generations" in block.finetune.model_fields_set,
+            }
+            if replaced := next(filter(own.get, own), None):
+                raise ValueError(
+                    f"budget.steps would replace wanns.{wann}.{replaced}: remove that, or give"
+                    f" {wann} 'budget: {{steps: null}}'"
+                )
+            if agent != wann and self.budget_of(wann).evolution_share == 1:
+                raise ValueError(f"a budget.evolution_share of 1 leaves {agent} no steps")
+        return self
+
     def _definitions(self) -> list[tuple[str, Kind]]:
         defined: list[tuple[str, Kind]] = [(name, "control") for name in CONTROLS]
         defined.append((LINEAR, "finetuned"))

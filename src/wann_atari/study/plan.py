@@ -17,6 +17,7 @@ from wann_atari.settings.stages import (
     ImportanceAnalysis,
     Mutation,
     Observation,
+    RamInputs,
     Search,
     Tuning,
     VaeTraining,
@@ -31,6 +32,11 @@ RESULTS = Path("results")
 def _part(block: Block, model: type[Block]) -> dict[str, Any]:
     """Those of a block's settings that `model` has."""
     return block.model_dump(include=set(model.model_fields))
+
+
+def _ram_inputs(evolution: Evolution, observation: Observation) -> RamInputs:
+    """A run on images never reads the setting, so a change must not put it out of date."""
+    return (evolution if observation == "ram" else Evolution()).ram_inputs
 
 
 class GamePlan:
@@ -132,6 +138,7 @@ class GamePlan:
             if len(pinned) < len(Mutation.model_fields):
                 needs["importance"] = self._importance.need("selected.json")
             search, budget = _part(evolution, Search), settings.budget_of(agent)
+            search["ram_inputs"] = _ram_inputs(evolution, observation)
             if budget.steps:
                 search["steps"] = math.ceil(budget.evolution_share * budget.steps)
             task = tasks.EvolutionTask(
@@ -145,7 +152,7 @@ class GamePlan:
             needs = self._encoder(observation)
             before = [self._frames] if needs else []
             evolution = settings.evolution
-            run |= {"ram_inputs": evolution.ram_inputs}
+            run |= {"ram_inputs": _ram_inputs(evolution, observation)}
             task = self._finetuning(run, settings.finetune, evolution, settings.budget)
         else:
             wann = settings.wann_of(agent)

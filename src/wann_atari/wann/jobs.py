@@ -1,5 +1,6 @@
 """The search and the finetuner as jobs on Atari."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from wann_atari.wann.genome import Genome, minimal_genome
 from wann_atari.wann.inputs import cost_of, new_origin, observer_for
 
 _SELECTED_FORMAT = 1
+log = logging.getLogger(__name__)
 
 
 def vae_of(work: Workspace) -> Path | None:
@@ -82,6 +84,8 @@ def finetune_wann(task: FinetuneTask, work: Workspace) -> Facts:
             work.tracker,
             allowance=None if task.total_steps is None else task.total_steps - spent,
         )
+    if task.total_steps and start.genome.connection_count and not result.generations:
+        log.warning("No generation fits in the budget, as %d steps were spent before.", spent)
     write_csv(work.folder / "history.csv", finetune.HISTORY_COLUMNS, result.history)
     save_champion(work.folder / "champion.json", replace(start, weights=result.weights))
     steps |= {"finetuning": result.steps, "validation": result.validation_steps}

@@ -11,6 +11,7 @@ from wann_atari.report.figures.canvas import Picture, Plot, save
 from wann_atari.report.figures.connectome import connectome
 from wann_atari.report.figures.style import Colours, theme
 from wann_atari.report.results import Game, Study
+from wann_atari.settings.agents import LINEAR
 
 Gallery = dict[str, list[Picture]]
 
@@ -46,8 +47,9 @@ class Illustrator:
         )
 
     def _connectomes(self, game: Game) -> Iterator[Plot]:
-        # Finetuning leaves the wiring as it was.
-        orphans = [entry for entry in game.finished(kind="finetuned") if not game.parent_of(entry)]
+        # Finetuning leaves the wiring as it was, and the linear control's is a full grid.
+        tuned = (entry for entry in game.finished(kind="finetuned") if entry.agent != LINEAR)
+        orphans = [entry for entry in tuned if not game.parent_of(entry)]
         for entry in [*game.finished(kind="wann"), *orphans]:
             for run in entry.runs[: 1 if self.brief else None]:
                 yield connectome(entry, run, self.colours[entry.agent])

@@ -27,8 +27,8 @@ def comparison(study: Study, observation: str) -> Table:
         group.append(["", *(Cell(text, minor=True) for text in ("steps", *costs))])
         table.data += [_data(game, e) for e in entries if e and not e.is_best_weight]
     table.notes += [
-        "Steps are all that one run learnt from: VAE frames, evolution, confirmations, finetuning"
-        " and training. The importance stage is not included.",
+        "Steps are all that one run learnt from: VAE frames, standardising, evolution,"
+        " confirmations, finetuning and training. The importance stage is not included.",
         *protocol_notes(games),
         *warnings_about(study.finished(observation)),
     ]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from wann_atari.report.results import Entry, Game
+from wann_atari.report.results import OBSERVATION_TITLES, Entry, Game
 from wann_atari.report.wording import compact, counted, listed
+from wann_atari.settings.games import game_title
 from wann_atari.study.tasks import GameOutline
 
 # As in atari.protocol, which cannot be imported without loading the emulator.
@@ -40,7 +41,7 @@ def marks_of(*entries: Entry) -> str:
 
 def warnings_about(entries: Sequence[Entry]) -> list[str]:
     """Reasons to distrust a whole table."""
-    return [*_tiny_budgets(entries), *_mixed_versions(entries)]
+    return [*_tiny_budgets(entries), *_never_tuned(entries), *_mixed_versions(entries)]
 
 
 def _tiny_budgets(entries: Sequence[Entry]) -> list[str]:
@@ -53,6 +54,21 @@ def _tiny_budgets(entries: Sequence[Entry]) -> list[str]:
     return [
         "Budgets this small prove the plumbing and not the science:"
         f" {who} took under {compact(TINY_BUDGET)} steps a run."
+    ]
+
+
+def _never_tuned(entries: Sequence[Entry]) -> list[str]:
+    untuned = dict.fromkeys(
+        f"{entry.agent} on {game_title(entry.game)} ({OBSERVATION_TITLES[entry.observation]})"
+        for entry in entries
+        for run in entry.runs
+        if entry.kind == "finetuned" and run.training[-1].details.get("generations") == 0
+    )
+    if not untuned:
+        return []
+    return [
+        "Some runs had no generation of finetuning, and play with the weights that they began"
+        f" with: {listed(untuned)}."
     ]
 
 
