@@ -46,9 +46,10 @@ evolution:
   elite_ratio: 0.2  # best share of the rest, which passes on unchanged
   tournament: 8  # candidates for each parent
   mutations: 1  # for each child
+  race: null  # if set, each weight has its own game, and only this best share plays the next
   rank_by_connections: 0.8  # chance that smallness is the second objective, beside the mean score
   rank_otherwise: best_weight  # the second objective when it is not; mean: the mean score alone
-  ram_inputs: scaled  # byte / 255; or standardised on random play; truncated repeats Mone's code
+  ram_inputs: scaled  # byte / 255; or standardised; or the liveliest bits; truncated: Mone's code
   confirmations: 20  # seeds on which a record must hold
   # These five apply with `select: fixed`, and where all of a game's trials score the same.
   prob_addConn: 0.2  # add a connection

@@ -14,7 +14,7 @@ from wann_atari.study.files import write_json
 from wann_atari.study.record import Record
 from wann_atari.study.stages import Workspace
 from wann_atari.study.tasks import GameOutline, RunOutline, StudyOutline
-from wann_atari.wann.files import Champion, save_champion
+from wann_atari.wann.files import Champion, Origin, save_champion
 from wann_atari.wann.genome import SHARED_WEIGHTS, minimal_genome
 
 MOVES = ["UP", "RIGHT", "LEFT", "DOWN", "UPRIGHT", "UPLEFT", "DOWNRIGHT", "DOWNLEFT"]
@@ -239,7 +239,8 @@ class FakeStudy:
         self._csv(run.folder, "history", **counts, **fits)
         genome = grown_genome(self._inputs, self._inputs // 5 + 2, 0.42, self._random)
         tuned = self._random.normal(size=genome.connection_count)
-        champion = Champion(genome, BEST_WEIGHT, tuned if run.kind == "finetuned" else None)
+        weights = tuned if run.kind == "finetuned" else None
+        champion = Champion(genome, BEST_WEIGHT, weights, Origin(observation=run.observation))
         save_champion(self.folder / run.folder / "champion.json", champion)
 
     def _noise(self, count):

@@ -14,7 +14,7 @@ from wann_atari.report.figures.style import colours_for, theme
 from wann_atari.report.results import load_study
 from wann_atari.settings.model import THESIS_ORDER
 from wann_atari.wann.activations import ACTIVATION_NAMES
-from wann_atari.wann.files import Champion, save_champion
+from wann_atari.wann.files import Champion, Origin, save_champion
 
 COLOURS = colours_for(THESIS_ORDER)
 
@@ -31,7 +31,8 @@ def loaded(study):
 
 def drawn_network(folder, genome, observation="ram"):
     (entry,) = loaded(FakeStudy(folder).add("qbert", "wann", around(1), observation)).finished()
-    save_champion(entry.runs[0].folder / "champion.json", Champion(genome, 1.0))
+    champion = Champion(genome, 1.0, origin=Origin(observation=observation))
+    save_champion(entry.runs[0].folder / "champion.json", champion)
     plot = connectome(entry, entry.runs[0], COLOURS["wann"])
     return plot, plot.figure.axes[0]
 

@@ -30,7 +30,8 @@ class RamStatistics(BaseModel, frozen=True):
     deviations: _EachByte  # 0 for a byte that never changed
 
 
-def measure_ram(game: str, protocol: Protocol) -> RamStatistics:
+def random_memories(game: str, protocol: Protocol) -> NDArray[np.uint8]:
+    """The RAM at each of `RANDOM_STEPS` steps of random play."""
     emulator, random = Emulator(game, protocol), np.random.default_rng(_SEED)
     seen: list[NDArray] = []
     games = count()
@@ -40,6 +41,11 @@ def measure_ram(game: str, protocol: Protocol) -> RamStatistics:
         while not play.done:
             seen.append(emulator.ram)
             play.step(int(random.integers(len(emulator.action_names))))
+    return np.array(seen)
+
+
+def measure_ram(game: str, protocol: Protocol) -> RamStatistics:
+    seen = random_memories(game, protocol)
     means, deviations = np.mean(seen, axis=0), np.std(seen, axis=0)
     return RamStatistics(means=means.tolist(), deviations=deviations.tolist())
 

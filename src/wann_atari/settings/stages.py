@@ -8,7 +8,7 @@ from wann_atari.settings.values import Block, Count, Episodes, Probability, Real
 
 Observation = Literal["ram", "image"]
 EpisodeEnd = Literal["life", "game"]
-RamInputs = Literal["scaled", "standardised", "truncated"]
+RamInputs = Literal["scaled", "standardised", "bits", "truncated"]
 EpisodeSteps = Annotated[Count, Field(ge=1, le=1_000_000)]
 Generations = Annotated[Count, Field(ge=1, le=1_000_000)]
 Population = Annotated[Count, Field(ge=2, le=10_000)]
@@ -76,6 +76,7 @@ class Search(Block):
     elite_ratio: Annotated[Real, Field(ge=0, le=0.9)] = 0.2
     tournament: Annotated[Count, Field(ge=1, le=10_000)] = 8
     mutations: Annotated[Count, Field(ge=1, le=1000)] = 1
+    race: Annotated[Real, Field(gt=0, le=1)] | None = None
     rank_by_connections: Probability = 0.8
     rank_otherwise: Literal["best_weight", "mean"] = "best_weight"
     ram_inputs: RamInputs = "scaled"

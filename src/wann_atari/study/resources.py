@@ -80,8 +80,9 @@ def demand(job: Job, cluster: Cluster) -> Demand:
 
 
 def _search_rate(search: Search, observation: Observation) -> float:
-    # On standardised RAM networks play as differently as a finetuner's candidates do.
-    shares_little = observation == "ram" and search.ram_inputs == "standardised"
+    # In a race, or on centred RAM, networks play as differently as a finetuner's candidates do.
+    is_centred = observation == "ram" and search.ram_inputs in ("standardised", "bits")
+    shares_little = is_centred or search.race is not None
     return (FINETUNE_RATES if shares_little else SEARCH_RATES)[observation]
 
 

@@ -8,8 +8,6 @@ import numpy as np
 from wann_atari.wann.activations import ACTIVATION_NAMES
 from wann_atari.wann.files import Champion
 
-_RAM_START = 0x80
-
 
 def as_dot(champion: Champion, actions: Sequence[str]) -> str:
     """The enabled connections that reach an output. Unused inputs are left out."""
@@ -40,8 +38,7 @@ def _label(champion: Champion, node: int, actions: Sequence[str]) -> str:
     if node == 0:
         return "bias"
     if node < genome.first_output:
-        names = {"ram": f"0x{_RAM_START + node - 1:X}", "image": f"z{node - 1}"}
-        return names.get(champion.origin.observation or "", f"input {node - 1}")
+        return champion.origin.input_name(node - 1)
     if node < genome.first_hidden:
         return actions[node - genome.first_output]
     return ACTIVATION_NAMES[int(genome.activations[node])]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
+from wann_atari.atari.bits import BIT_COUNT, LivelyBits
 from wann_atari.atari.standardising import RamStatistics
 from wann_atari.errors import UserError
 from wann_atari.settings.stages import Observation, Protocol, RamInputs
@@ -19,6 +20,7 @@ from wann_atari.wann.genome import Genome
 
 CHAMPION_FORMAT = 1
 MAX_NODES = 100_000
+_RAM_START = 0x80
 # With node values capped too, no sum or square can then overflow.
 MAX_WEIGHT = 1e30
 _Nodes = Annotated[int, Field(ge=0, le=MAX_NODES)]
@@ -34,12 +36,28 @@ class Origin(BaseModel, frozen=True):
     vae_sha256: str | None = None
     ram_inputs: RamInputs = "scaled"
     ram_statistics: RamStatistics | None = None
+    ram_bits: LivelyBits | None = None
 
     @model_validator(mode="after")
     def _check_statistics(self) -> Self:
         if (self.ram_inputs == "standardised") != (self.ram_statistics is not None):
             raise ValueError("ram_statistics go with standardised ram_inputs, and with no others")
+        if (self.ram_inputs == "bits") != (self.ram_bits is not None):
+            raise ValueError("ram_bits go with `ram_inputs: bits`, and with no others")
         return self
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether the coding of RAM was fitted to random play."""
+        return bool(self.ram_statistics or self.ram_bits)
+
+    def input_name(self, index: int) -> str:
+        """Such as `0x9A` for a byte, `0x9A.3` for a bit, and `z5` for a latent."""
+        if self.ram_bits:
+            byte, bit = divmod(self.ram_bits.places[index], 8)
+            return f"0x{_RAM_START + byte:X}.{bit}"
+        names = {"ram": f"0x{_RAM_START + index:X}", "image": f"z{index}"}
+        return names.get(self.observation or "", f"input {index}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +111,8 @@ def load_champion(path: Path) -> Champion:
         raise UserError(f"{path} is not a champion: {where}: {problem['msg']}.") from error
     if unknown := set(stored.activations) - ACTIVATION_NAMES.keys():
         raise UserError(f"{path} has activation {min(unknown)}; the ids run from 1 to 11.")
+    if stored.origin.ram_bits and stored.inputs != BIT_COUNT:
+        raise UserError(f"{path} has {stored.inputs} inputs for {BIT_COUNT} bits of RAM.")
     sources, targets, enabled = np.array(stored.genes, np.int32).reshape(-1, 3).T
     activations = np.array([IDENTITY] * (1 + stored.inputs) + stored.activations, np.int8)
     genome = Genome(stored.inputs, stored.outputs, activations, sources, targets, enabled > 0)

@@ -2,8 +2,14 @@
 
 from pathlib import Path
 
+from wann_atari.atari.bits import RamBits, liveliest_bits
 from wann_atari.atari.observers import Observer, TruncatedRam
-from wann_atari.atari.standardising import RANDOM_STEPS, StandardisedRam, measure_ram
+from wann_atari.atari.standardising import (
+    RANDOM_STEPS,
+    StandardisedRam,
+    measure_ram,
+    random_memories,
+)
 from wann_atari.settings.stages import RamInputs
 from wann_atari.study.files import digest
 from wann_atari.study.tasks import GameTask
@@ -20,18 +26,21 @@ def new_origin(task: GameTask, vae: Path | None, ram_inputs: RamInputs) -> Origi
         observation="ram",
         ram_inputs=ram_inputs,
         ram_statistics=measure_ram(game, protocol) if ram_inputs == "standardised" else None,
+        ram_bits=liveliest_bits(random_memories(game, protocol)) if ram_inputs == "bits" else None,
     )
 
 
 def cost_of(origin: Origin) -> dict[str, int]:
     """The steps that `new_origin` took, by what they were for."""
-    return {"standardising": RANDOM_STEPS} if origin.ram_statistics else {}
+    return {"standardising": RANDOM_STEPS} if origin.is_measured else {}
 
 
-def recoded_ram(origin: Origin) -> StandardisedRam | TruncatedRam | None:
+def recoded_ram(origin: Origin) -> StandardisedRam | RamBits | TruncatedRam | None:
     """The observer of a network that takes RAM as anything but its bytes."""
     if origin.ram_statistics:
         return StandardisedRam(origin.ram_statistics)
+    if origin.ram_bits:
+        return RamBits(origin.ram_bits)
     return TruncatedRam() if origin.ram_inputs == "truncated" else None
 
 

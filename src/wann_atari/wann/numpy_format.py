@@ -78,6 +78,11 @@ def _preparation(origin: Origin) -> tuple[str, str]:
             "DEVIATIONS[DEVIATIONS == 0] = np.inf",
             f"np.float32(((inputs - MEANS) / DEVIATIONS).clip{limits})",
         )
+    if bits := origin.ram_bits:
+        return (
+            f"PLACES = np.array({list(bits.places)})\nMEANS = np.array({list(bits.means)})",
+            "np.float32(inputs[PLACES // 8] // 2 ** (PLACES % 8) % 2 - MEANS)",
+        )
     scale = Observer.scale if origin.observation == "ram" else 1.0
     return f"SCALE = {scale}", f"inputs {'//' if origin.ram_inputs == 'truncated' else '/'} SCALE"
 

@@ -23,8 +23,11 @@ MAX_OUT_GENES = 200_000
 def as_out(champion: Champion) -> str:
     """Enabled genes carry their weights in full. A weight of 0 can only be a disabled gene."""
     genome, size = champion.genome, champion.genome.node_count
-    if champion.origin.ram_statistics:
-        raise UserError("An .out file cannot hold the statistics of standardised RAM: use .py.")
+    if champion.origin.is_measured:
+        raise UserError(
+            "An .out file cannot hold the statistics behind"
+            f" `ram_inputs: {champion.origin.ram_inputs}`: use .py."
+        )
     if size > MAX_OUT_NODES:
         raise UserError(f"{size:,} nodes pass the limit of {MAX_OUT_NODES:,} for an .out file.")
     values = np.full(len(genome.sources), np.nan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from wann_atari.settings.seeds import derive_seed, game_seeds
 from wann_atari.settings.stages import Mutation, Search
 from wann_atari.study.tracker import Tracker
 from wann_atari.wann.genome import SHARED_WEIGHTS, Genome, minimal_genome
+from wann_atari.wann.heats import play_all, race
 from wann_atari.wann.mutation import mutate
 from wann_atari.wann.network import shared_weight_policies
 from wann_atari.wann.ranking import pareto_order
@@ -90,12 +92,11 @@ def _next_generation(
     seed: int,
     pause: Callable[[], None],
 ) -> SearchResult:
-    policies = [policy for genome in state.population for policy in shared_weight_policies(genome)]
-    played = arena.play(policies, game_seeds("training", seed, 1, state.generations), pause)
-    scores = played.scores.reshape(len(state.population), len(SHARED_WEIGHTS))
-    state = replace(state, steps=state.steps + int(played.steps.sum()))
+    play = play_all if settings.race is None else partial(race, share=settings.race)
+    scores, steps = play(arena, state.population, seed, state.generations, pause)
+    state = replace(state, steps=state.steps + steps)
 
-    elite = int(scores.mean(axis=1).argmax())
+    elite = int(np.nanargmax(scores.mean(axis=1)))  # of those that played with every weight
     elite_fit = _mean(scores[elite])
     if elite_fit > state.best_fit:
         # Always the same seeds, so that challenger and champion meet the same games.
@@ -130,12 +131,18 @@ def rank(
     settings: Search,
     random: np.random.Generator,
 ) -> list[Genome]:
-    """Best first, by mean score and by a second objective that is drawn for the generation."""
+    """Best first, by mean score and by a second objective that is drawn for the generation.
+
+    Networks that left a race in the same heat are ranked together, below all that went further.
+    """
+    means = np.nanmean(scores, axis=1)
     if random.random() < settings.rank_by_connections:
         second = np.array([1 / max(genome.connection_count, 1) for genome in population])
     else:
-        second = scores.mean(axis=1) if settings.rank_otherwise == "mean" else scores.max(axis=1)
-    return [population[i] for i in pareto_order(np.column_stack([scores.mean(axis=1), second]))]
+        second = means if settings.rank_otherwise == "mean" else np.nanmax(scores, axis=1)
+    objectives, missed = np.column_stack([means, second]), np.isnan(scores).sum(axis=1)
+    groups = (np.flatnonzero(missed == count) for count in np.unique(missed))
+    return [population[i] for group in groups for i in group[pareto_order(objectives[group])]]
 
 
 def breed(

@@ -20,11 +20,10 @@ from wann_atari.report.results import OBSERVATION_TITLES, Entry, Run
 from wann_atari.report.wording import counted
 from wann_atari.settings.games import game_title
 from wann_atari.wann.activations import ACTIVATION_NAMES
-from wann_atari.wann.files import load_champion
+from wann_atari.wann.files import Origin, load_champion
 from wann_atari.wann.genome import Genome
 
 MOST_DIRECT_LINES = 80
-_RAM_START = 0x80
 _GRID_COLUMNS = 65
 # In inches.
 _ROW, _CELL, _LAYER = 0.135, 0.088, 0.45
@@ -48,11 +47,8 @@ class _Sheet:
         self.axes.text(x, y, text, {"ha": align, "va": "center", **self.small, **style})
 
 
-def node_names(genome: Genome, observation: str, actions: list[str]) -> list[str]:
-    inputs = [
-        f"0x{_RAM_START + index:X}" if observation == "ram" else f"z{index}"
-        for index in range(genome.n_inputs)
-    ]
+def node_names(genome: Genome, origin: Origin, actions: list[str]) -> list[str]:
+    inputs = map(origin.input_name, range(genome.n_inputs))
     hidden = [ACTIVATION_NAMES[each] for each in genome.activations[genome.first_hidden :]]
     return ["bias", *inputs, *actions, *hidden]
 
@@ -60,7 +56,7 @@ def node_names(genome: Genome, observation: str, actions: list[str]) -> list[str
 def connectome(entry: Entry, run: Run, colour: str) -> Plot:
     champion = load_champion(run.folder / "champion.json")
     genome = champion.genome
-    names = node_names(genome, entry.observation, list(run.read("actions.csv")["name"]))
+    names = node_names(genome, champion.origin, list(run.read("actions.csv")["name"]))
     enabled = np.column_stack([genome.sources, genome.targets])[genome.enabled]
     edges = enabled[genome.reaches_output()[enabled[:, 1]]]
     is_direct = (edges < genome.first_hidden).all(axis=1)
@@ -78,7 +74,8 @@ def connectome(entry: Entry, run: Run, colour: str) -> Plot:
     figure.set_size_inches(width, sheet.top)
 
     used = np.count_nonzero(np.isin(np.arange(1, genome.first_output), edges[:, 0]))
-    inputs = "RAM bytes (named by address)" if entry.observation == "ram" else "latents"
+    ram = "bits (named address.bit)" if champion.origin.ram_bits else "bytes (named by address)"
+    inputs = f"RAM {ram}" if entry.observation == "ram" else "latents"
     caption = (
         f"{game_title(entry.game)} on {OBSERVATION_TITLES[entry.observation]}: the network of"
         f" {entry.agent}, run {run.replicate}. It has {counted(len(enabled), 'connection')} and"
