@@ -47,6 +47,7 @@ evolution:
   tournament: 8  # candidates for each parent
   mutations: 1  # for each child
   race: null  # if set, each weight has its own game, and only this best share plays the next
+  keep_champion: false  # true: the champion ranks first in every generation
   rank_by_connections: 0.8  # chance that smallness is the second objective, beside the mean score
   rank_otherwise: best_weight  # the second objective when it is not; mean: the mean score alone
   ram_inputs: scaled  # byte / 255; or standardised; or the liveliest bits; truncated: Mone's code

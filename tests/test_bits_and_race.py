@@ -122,6 +122,17 @@ def test_the_better_go_on_and_rank_above_all_that_left_earlier(seed, count, by_c
     assert heats[order].tolist() == sorted(heats, reverse=True)
 
 
+def test_a_kept_champion_leads_every_population():
+    def leads(seed, keep):
+        settings = Search(steps=2000, population=10, race=0.5, keep_champion=keep)
+        result = search(Lottery(seed), settings, Mutation(), seed)
+        assert len(result.population) == 10
+        return result.population[0] is result.champion
+
+    assert all(leads(seed, True) for seed in range(10))
+    assert not all(leads(seed, False) for seed in range(10))
+
+
 def test_a_raced_search_on_bits_is_the_same_in_both_engines(study):
     observer = RamBits(load_champion(run_of(study) / "champion.json").origin.ram_bits)
     rules = Rules("phoenix", Protocol(), observer, "game", 100)

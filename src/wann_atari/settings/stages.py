@@ -77,6 +77,7 @@ class Search(Block):
     tournament: Annotated[Count, Field(ge=1, le=10_000)] = 8
     mutations: Annotated[Count, Field(ge=1, le=1000)] = 1
     race: Annotated[Real, Field(gt=0, le=1)] | None = None
+    keep_champion: bool = False
     rank_by_connections: Probability = 0.8
     rank_otherwise: Literal["best_weight", "mean"] = "best_weight"
     ram_inputs: RamInputs = "scaled"

@@ -121,6 +121,9 @@ def _next_generation(
     }
     random = np.random.default_rng(derive_seed(seed, "offspring", state.generations))
     ranked = rank(state.population, scores, settings, random)
+    if settings.keep_champion:
+        ranked.pop(ranked.index(state.champion) if state.champion in ranked else -1)
+        ranked.insert(0, state.champion)
     offspring = breed(ranked, settings, odds, random)
     return replace(state, population=offspring, history=(*state.history, row))
 
