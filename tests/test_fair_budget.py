@@ -182,7 +182,7 @@ def test_a_total_that_undoes_a_wanns_own_settings_is_refused(own, message):
     assert plan.job("qbert/ram/wann_finetuned/0/finetune").task.total_steps is None
 
 
-@pytest.mark.parametrize("name", ["quick", "workstation", "mone-2023"])
+@pytest.mark.parametrize("name", ["quick", "workstation", "mone-2023", "strong"])
 def test_a_preset_keeps_its_own_budgets(name):
     preset = YAML(typ="safe").load(CHECKOUT / f"presets/{name}.yaml")
     assert load_settings(merge({"budget": {"steps": "10M"}}, preset)) == load_settings(preset)

@@ -38,6 +38,14 @@ def test_the_workstation_preset_has_three_runs_of_a_wann_and_one_of_each_baselin
     assert [counts[stage] for stage in stages] == [0, 5 * 30, 5 * 3, 5 * 3, 5 * 3]
 
 
+def test_the_strong_preset_gives_a_wann_and_the_linear_control_the_same_total():
+    tasks = [job.task for job in jobs_of("strong").values() if job.stage.name == "finetune"]
+    assert Counter((task.agent, task.total_steps) for task in tasks) == {
+        ("wann_finetuned", 3_000_000): 5 * 3,
+        ("linear_cma", 3_000_000): 5 * 3,
+    }
+
+
 def test_neats_rule_ranks_by_the_mean_alone():
     random = np.random.default_rng(0)
     steady, middling, lucky = population = tuple(minimal_genome(2, 2, 1, random) for _ in "abc")

@@ -8,7 +8,14 @@ from cli_support import CHECKOUT, call  # noqa: F401
 REFERENCE = CHECKOUT / "results/reference"
 
 
-@pytest.mark.parametrize("run", ["qbert-2m/qbert/ram/wann/2"])
+@pytest.mark.parametrize(
+    "run",
+    [
+        "qbert-2m/qbert/ram/wann/2",
+        "mone-2023/qbert/ram/wann/0",
+        "pilot/qbert/ram/wann_finetuned/0",
+    ],
+)
 def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
     call("evaluate", REFERENCE / run, "--study-seeds", "--episodes", 3, "-o", tmp_path / "3.csv")
     again = pd.read_csv(tmp_path / "3.csv")
