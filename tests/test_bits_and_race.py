@@ -2,7 +2,6 @@
 # ruff: noqa: F811
 
 import json
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,11 @@ import pytest
 from cli_support import call, folder  # noqa: F401
 from hypothesis import given
 from hypothesis import strategies as st
+from recoded_ram import assert_plays_as_it_was_tuned
 from studies import Study
 
-import wann_atari
 from wann_atari.atari.bits import RamBits, liveliest_bits
 from wann_atari.errors import UserError
-from wann_atari.evaluation.referee import Referee
 from wann_atari.rollout.arena import Arena, Played, carry_on
 from wann_atari.rollout.plain import PlainArena, Rules
 from wann_atari.rollout.shared import SharedArena
@@ -159,17 +157,7 @@ def test_choosing_the_bits_counts_as_cost_and_both_agents_get_the_same(study):
 
 def test_a_champion_sees_its_bits_wherever_it_plays(study, folder, call):
     run = run_of(study)
-    agent = wann_atari.load_agent(run)
-    seed = study.record("phoenix/ram/wann_finetuned/0/finetune")["settings"]["seed"]
-    (seed,) = game_seeds("validation", seed, 1)
-    played = Referee("phoenix", Protocol(), 100 * 4).play(agent.loaded.agent, seed)
-    assert played.score == pd.read_csv(run / "history.csv").validation_fit.max() > 0
-
-    call("export", run, "policy.py")
-    memories = np.random.default_rng(0).integers(0, 256, (50, 128), np.uint8)
-    expected = list(map(agent, memories))
-    assert len(set(expected)) > 1
-    assert list(map(runpy.run_path("policy.py")["act"], memories)) == expected
+    assert_plays_as_it_was_tuned(study, "wann_finetuned", call)
     assert "ram_inputs: bits" in call("export", run, "policy.out", status=1)
 
     call("export", run, "policy.dot")

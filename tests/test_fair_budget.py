@@ -2,7 +2,6 @@
 # ruff: noqa: F811
 
 import json
-import runpy
 
 import numpy as np
 import pandas as pd
@@ -10,18 +9,16 @@ import pytest
 from cli_support import CHECKOUT, call, folder  # noqa: F401
 from hypothesis import given
 from hypothesis import strategies as st
+from recoded_ram import assert_plays_as_it_was_tuned
 from ruamel.yaml import YAML
 from studies import Study
 
-import wann_atari
 from wann_atari.atari.standardising import RamStatistics, StandardisedRam
 from wann_atari.errors import UserError
-from wann_atari.evaluation.referee import Referee
 from wann_atari.rollout.arena import Arena, Played, carry_on
 from wann_atari.rollout.plain import PlainArena, Rules
 from wann_atari.rollout.shared import SharedArena
 from wann_atari.settings.load import load_settings
-from wann_atari.settings.seeds import game_seeds
 from wann_atari.settings.stages import Mutation, Protocol, Search, Tuning
 from wann_atari.settings.values import merge
 from wann_atari.study.plan import Plan
@@ -130,17 +127,7 @@ def test_both_engines_agree_on_standardised_ram(study):
 @pytest.mark.parametrize("name", ["wann_finetuned", "linear_cma"])
 def test_a_champion_sees_standardised_ram_wherever_it_plays(name, study, folder, call):
     run = run_of(study, name)
-    agent = wann_atari.load_agent(run)
-    seed = study.record(f"phoenix/ram/{name}/0/finetune")["settings"]["seed"]
-    (seed,) = game_seeds("validation", seed, 1)
-    played = Referee("phoenix", Protocol(), 100 * 4).play(agent.loaded.agent, seed)
-    assert played.score == pd.read_csv(run / "history.csv").validation_fit.max() > 0
-
-    call("export", run, "policy.py")
-    memories = np.random.default_rng(0).integers(0, 256, (50, 128), np.uint8)
-    expected = list(map(agent, memories))
-    assert len(set(expected)) > 1
-    assert list(map(runpy.run_path("policy.py")["act"], memories)) == expected
+    assert_plays_as_it_was_tuned(study, name, call)
     assert "statistics" in call("export", run, "policy.out", status=1)
 
 
