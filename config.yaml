@@ -133,7 +133,7 @@ evaluation:  # the referee
   deterministic: false  # true: A2C, PPO and DQN always take their best action
 
 behaviour:  # the report's "Is it really playing?"
-  frozen_episodes: 10  # held-out games played again with the input frozen
+  frozen_episodes: 10  # held-out games played again with the input frozen, and blind
   sweep_episodes: 3  # games at each shared weight from -2.5 to 2.5
   gif_steps: 300
 

@@ -202,7 +202,7 @@ class FakeStudy:
         played = rows[rows["is_best_weight"]] if run.kind == "wann" else rows
         again = played[["weight", "episode", "seed", "score"]][: 10 * (run.kind != "control")]
         blind = again["score"] if frozen == "same" else again["score"] // 10
-        self._csv(run.folder, "frozen", **again, frozen_score=blind)
+        self._csv(run.folder, "frozen", **again, frozen_score=blind, blind_score=blind)
         sweep = np.repeat(np.linspace(-2.5, 2.5, 21), 3)[: 63 * (run.kind == "wann")]
         scores = rows["score"].mean() * (1 + np.tanh(sweep) / 2 + self._noise(len(sweep)))
         self._csv(run.folder, "weights", weight=sweep, seed=np.arange(len(sweep)) % 3, score=scores)

@@ -29,7 +29,7 @@ def test_an_agent_that_plays_gets_no_warning(study):
     found = behaviour(study.add("qbert", "ppo", GOOD, actions=pressing_fire(0.9), truncated=1))
     assert found.findings == ()
     assert (found.capped_share, found.actions["FIRE"]) == pytest.approx((0.25, 0.9))
-    assert (found.seeing_score, found.frozen_score) == (510, 50.5)
+    assert (found.seeing_score, found.frozen_score, found.blind_score) == (510, 50.5, 50.5)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,23 @@ def test_a_fault_of_one_run_is_not_averaged_away(study):
     games.assign(frozen_score=games["score"] + [30, -40, 20, -15]).to_csv(path, index=False)
     (finding,) = behaviour(study).findings
     assert finding.startswith("It may not need its input in 1 of 3 runs")
+
+
+@pytest.mark.parametrize(
+    ("change", "words", "has_mean"),
+    [
+        (lambda games: games.assign(blind_score=games["score"]), "keep a rhythm in 1 of 3", True),
+        (lambda games: games.assign(blind_score=[np.nan, 0, 0, 0]), None, False),
+        (lambda games: games.drop(columns="blind_score"), None, False),
+    ],
+    ids=["as good blind", "a game stalled", "stored without it"],
+)
+def test_the_blind_replay(study, change, words, has_mean):
+    path = study.add("qbert", "ppo", GOOD).folder / "qbert/ram/ppo/1/frozen.csv"
+    change(pd.read_csv(path)).to_csv(path, index=False)
+    found = behaviour(study)
+    assert [words in finding for finding in found.findings] == [True] * bool(words)
+    assert np.isfinite(found.blind_score) == has_mean
 
 
 def test_the_constant_control_is_not_blamed_for_its_one_button(study):

@@ -48,8 +48,8 @@ class Play:
         self._chance = Chance(emulator.protocol, seed)
         self._delays: list[int] = []
         self._max_steps = max_steps
-        self._previous = NO_ACTION_YET
-        self._last_reward_step = 0
+        self.held_action = NO_ACTION_YET
+        self.last_reward_step = 0
         self.score = self.first_life_score = emulator.begin(self._chance.noops)
         self.steps = 0
         self.lives_lost = 0
@@ -62,19 +62,24 @@ class Play:
             self._delays = self._chance.delays(_DELAYS_DRAWN_AT_ONCE).tolist()
         delay = self._delays[self.steps % _DELAYS_DRAWN_AT_ONCE]
         lives = emulator.lives
-        reward = emulator.step(self._previous, delay, action)
+        reward = emulator.step(self.held_action, delay, action)
         if delay < emulator.protocol.frame_skip:
-            self._previous = action
+            self.held_action = action
         self.steps += 1
         if reward <= WRAPPED_REWARD:
             self.wrapped, reward = True, 0
         if reward:
             self.score += reward
-            self._last_reward_step = self.steps
+            self.last_reward_step = self.steps
         if not self.lives_lost:
             self.first_life_score = self.score
         self.lives_lost += emulator.lives < lives
         return reward
+
+    def skip_to_cap(self) -> int:
+        """End a game that is known to idle from here on. Returns the steps that this skips."""
+        skipped, self.steps = self._max_steps - self.steps, self._max_steps
+        return skipped
 
     @property
     def done(self) -> bool:
@@ -88,4 +93,4 @@ class Play:
     @property
     def stalled(self) -> bool:
         """Whether the game ran into the cap after a long time without any reward."""
-        return self.truncated and self.steps - self._last_reward_step >= STALL_STEPS
+        return self.truncated and self.steps - self.last_reward_step >= STALL_STEPS

@@ -14,7 +14,9 @@ class Agent:
     """`choose` maps an observation to an action's place in the action set.
 
     An agent that draws at random uses the generator it is handed, which is seeded for each game.
+    A `memoryless` one draws nothing, and always answers one observation with the same action.
     """
 
     choose: Callable[[NDArray, np.random.Generator], int]
     observer: Observer = field(default_factory=Observer)
+    memoryless: bool = False

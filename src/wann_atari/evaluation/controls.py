@@ -1,6 +1,7 @@
 """Players that look at nothing. An agent that cannot beat them has learnt nothing."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 from wann_atari.evaluation.agent import Agent
 from wann_atari.evaluation.referee import Referee
@@ -11,7 +12,16 @@ def random_agent(n_actions: int) -> Agent:
 
 
 def constant_agent(action: int) -> Agent:
-    return Agent(lambda _, __: action)
+    return Agent(lambda _, __: action, memoryless=True)
+
+
+def blind_copy(referee: Referee, agent: Agent, seed: int) -> Agent:
+    """For one game, presses what `agent` presses in the game of `seed`, and then that again.
+
+    That game is played meanwhile, so `referee` must not be the one who plays the copy.
+    """
+    buttons = cycle(action for _, action in referee.steps(agent, seed))
+    return Agent(lambda _, __: next(buttons))
 
 
 def total_of_constant(referee: Referee, action: int, seeds: Sequence[int]) -> int:

@@ -9,7 +9,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wann_atari.evaluation.agent import Agent
-from wann_atari.evaluation.controls import constant_agent, random_agent, total_of_constant
+from wann_atari.evaluation.controls import (
+    blind_copy,
+    constant_agent,
+    random_agent,
+    total_of_constant,
+)
 from wann_atari.evaluation.recording import write_gif
 from wann_atari.evaluation.referee import Referee
 from wann_atari.settings.seeds import game_seeds
@@ -88,7 +93,8 @@ def score_agent(task: ScoresTask, work: Workspace) -> Facts:
 
     seeds = game_seeds("held_out", task.seed, task.evaluation.episodes)
     games = [(weight, episode) for weight in agents for episode in range(len(seeds))]
-    results = tally.each("games", games, lambda game: referee.play(agents[game[0]], seeds[game[1]]))
+    by_seed = tally.each("held-out games", seeds, lambda seed: referee.play_each(agents, seed))
+    results = [by_seed[episode][weight] for weight, episode in games]
     rows = [
         task.model_dump()
         | asdict(result)
@@ -136,18 +142,28 @@ def check_behaviour(task: BehaviourTask, work: Workspace) -> Facts:
             kept = {key: game[key] for key in ("weight", "episode", "seed", "score")}
             return {**kept, "frozen_score": result.score}
 
-        def play_with_weight(game: tuple[float, int]) -> dict[str, object]:
-            weight, seed = game
-            score = referee.play(agent_with(weight), seed).score
-            return {"weight": weight, "seed": seed, "score": score}
+        def play_blind(game: dict[str, str]) -> int | None:
+            if game["stalled"] == "True":  # a long wait, which would say nothing
+                return None
+            [other] = game_seeds("validation", task.seed, 1, int(game["episode"]))
+            return referee.play(blind_copy(second_referee, agent, other), int(game["seed"])).score
 
-        frozen = tally.each("frozen games", games[: task.behaviour.frozen_episodes], play_frozen)
+        second_referee = Referee(task.game, task.protocol, task.evaluation.max_frames)
+        replayed = games[: task.behaviour.frozen_episodes]
+        seen = tally.each("frozen games", replayed, play_frozen)
+        blind = tally.each("blind games", replayed, play_blind)
+        frozen = [row | {"blind_score": score} for row, score in zip(seen, blind, strict=True)]
         if best_weight is not None:
             seeds = game_seeds("validation", task.seed, task.behaviour.sweep_episodes)
-            sweep = [(weight, seed) for weight in SWEPT_WEIGHTS for seed in seeds]
-            swept = tally.each("games of the weight sweep", sweep, play_with_weight)
+            agents = {weight: agent_with(weight) for weight in SWEPT_WEIGHTS}
+            sweep = tally.each("weight sweeps", seeds, lambda seed: referee.play_each(agents, seed))
+            swept = [
+                {"weight": weight, "seed": seed, "score": results[weight].score}
+                for weight in agents
+                for seed, results in zip(seeds, sweep, strict=True)
+            ]
 
-    columns = ("weight", "episode", "seed", "score", "frozen_score")
+    columns = ("weight", "episode", "seed", "score", "frozen_score", "blind_score")
     write_csv(work.folder / "frozen.csv", columns, frozen)
     write_csv(work.folder / "weights.csv", ("weight", "seed", "score"), swept)
     first_seed = int(games[0]["seed"])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from numpy.typing import NDArray
+
 from wann_atari.atari.observers import Observer
 from wann_atari.errors import UserError
 from wann_atari.evaluation.agent import Agent
@@ -23,9 +25,12 @@ class WannPlayer:
         """With that weight on every connection, or else with the champion's best weights."""
         weights = self.champion.best_weights if shared_weight is None else shared_weight
         policy, scale = Wiring(self.champion.genome).policy(weights), self.observer.scale
-        if recoded := recoded_ram(self.champion.origin):  # users' code hands it raw bytes too
-            return Agent(lambda ram, _: policy.action(recoded.of(ram)), self.observer)
-        return Agent(lambda observation, _: policy.action(observation, scale), self.observer)
+        recoded = recoded_ram(self.champion.origin)  # here, as users' code hands it raw bytes too
+
+        def choose(seen: NDArray, _: object) -> int:
+            return policy.action(recoded.of(seen)) if recoded else policy.action(seen, scale)
+
+        return Agent(choose, self.observer, memoryless=True)
 
 
 def load_wann(path: Path, game: str, n_actions: int, vae: Path | None) -> WannPlayer:

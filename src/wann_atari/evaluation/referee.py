@@ -1,16 +1,21 @@
 """The one evaluator: whole games, raw score, given seeds."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wann_atari.atari.emulator import Emulator
+from wann_atari.atari.emulator import UNRESTORABLE_GAMES, Emulator
 from wann_atari.atari.protocol import STANDARD_MAX_FRAMES, Play, steps_within
 from wann_atari.errors import UserError
 from wann_atari.evaluation.agent import Agent
+from wann_atari.evaluation.idling import IdleWatch
 from wann_atari.settings.seeds import derive_seed
 from wann_atari.settings.stages import Protocol
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,13 @@ class Referee:
 
     def play(self, agent: Agent, seed: int, frozen: bool = False) -> GameResult:
         counts = [0] * len(self.action_names)
-        for play, action in self.steps(agent, seed, frozen):  # noqa: B007
+        # A saved state lacks the picture, and in some games more than that.
+        state_decides = agent.memoryless and (frozen or agent.observer.screen is None)
+        watch = IdleWatch() if state_decides and self.game not in UNRESTORABLE_GAMES else None
+        for play, action in self.steps(agent, seed, frozen):
             counts[action] += 1
+            if watch and watch.is_looping(play, action):
+                counts[action] += play.skip_to_cap()
         return GameResult(
             seed=seed,
             score=play.score,
@@ -77,6 +87,33 @@ class Referee:
             wrapped=play.wrapped,
             action_counts=tuple(counts),
         )
+
+    def play_each(self, agents: Mapping[Key, Agent], seed: int) -> dict[Key, GameResult]:
+        """One game for each agent. Those that would play it move for move alike share one."""
+        results: dict[Key, GameResult] = {}
+        for key, leader in agents.items():
+            if key not in results:
+                others = {k: each for k, each in agents.items() if k != key and k not in results}
+                result, alike = self._lead(leader, others, seed)
+                results |= dict.fromkeys([key, *alike], result)
+        return {key: results[key] for key in agents}
+
+    def _lead(
+        self, leader: Agent, others: Mapping[Key, Agent], seed: int
+    ) -> tuple[GameResult, list[Key]]:
+        """The leader's game, and the others that would have made every one of its moves."""
+        alike = [
+            key
+            for key, other in others.items()
+            if leader.memoryless and other.memoryless and other.observer is leader.observer
+        ]
+
+        def choose(observation: NDArray, random: np.random.Generator) -> int:
+            action = leader.choose(observation, random)
+            alike[:] = [key for key in alike if others[key].choose(observation, random) == action]
+            return action
+
+        return self.play(replace(leader, choose=choose), seed), alike
 
     def score(self, agent: Agent, seeds: Iterable[int]) -> list[GameResult]:
         return [self.play(agent, seed) for seed in seeds]

@@ -81,9 +81,9 @@ def score_on(loaded: LoadedAgent, seeds: Sequence[int], progress: bool = False) 
     if loaded.wann:
         agents = {weight: loaded.wann.agent(weight) for weight in SHARED_WEIGHTS} | agents
     games: dict[float | None, list[GameResult]] = {weight: [] for weight in agents}
-    plays = [(weight, seed) for weight in agents for seed in seeds]
-    for weight, seed in tqdm(plays, unit="game", leave=False, disable=not progress):
-        games[weight].append(referee.play(agents[weight], seed))
+    for seed in tqdm(seeds, unit="game", leave=False, disable=not progress):
+        for weight, result in referee.play_each(agents, seed).items():
+            games[weight].append(result)
     if not loaded.wann:
         return Scorecard(games)
     # An imported champion's own weight need not be one of the six.

@@ -1,5 +1,6 @@
 """Is it really playing? What an agent presses, whether it stalls, and whether it looks."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from wann_atari.report.verdicts import judge
 from wann_atari.report.wording import listed
 
 ONE_BUTTON_SHARE = 0.95
+_REPLAYS = ("score", "frozen_score", "blind_score")
 
 
 @dataclass(frozen=True)
@@ -21,15 +23,18 @@ class Behaviour:
     seeing_score: float  # over the games that were played again frozen; NaN for a control
     frozen_score: float
     findings: tuple[str, ...]
+    blind_score: float = math.nan  # with another game's buttons; NaN unless all were played so
 
 
 def behaviour_of(game: Game, entry: Entry) -> Behaviour:
     counts = [run.read("actions.csv").set_index("name")["count"] for run in entry.runs]
     shares = [each / each.sum() for each in counts]
-    replays = [run.read("frozen.csv") for run in entry.runs]
+    # Results may date from before the blind replay.
+    replays = [run.read("frozen.csv").reindex(columns=_REPLAYS) for run in entry.runs]
     findings = [*_stalling(entry)]
     if entry.kind != "control":
-        findings += [*_one_button(shares), *_blindness(replays), *_against_controls(game, entry)]
+        findings += [*_one_button(shares), *_blindness(replays), *_rhythm(replays)]
+        findings += _against_controls(game, entry)
     replayed = pd.concat(replays)
     return Behaviour(
         entry,
@@ -38,6 +43,7 @@ def behaviour_of(game: Game, entry: Entry) -> Behaviour:
         seeing_score=float(replayed["score"].mean()),
         frozen_score=float(replayed["frozen_score"].mean()),
         findings=tuple(findings),
+        blind_score=float(replayed["blind_score"].mean(skipna=False)),
     )
 
 
@@ -65,6 +71,21 @@ def _blindness(replays: list[pd.DataFrame]) -> Iterator[str]:
         yield (
             f"It may not need its input{_in_runs(unclear, len(losses))}: freezing it does not"
             " clearly lower the score."
+        )
+
+
+def _rhythm(replays: list[pd.DataFrame]) -> Iterator[str]:
+    """An input that serves only as a clock passes the frozen check."""
+
+    def is_rhythm(run: pd.DataFrame) -> bool:
+        needs_input = sign_of(t_interval(run["score"] - run["frozen_score"])) > 0
+        loss = (run["score"] - run["blind_score"]).dropna()
+        return needs_input and len(loss) > 1 and sign_of(t_interval(loss)) <= 0
+
+    if unclear := sum(map(is_rhythm, replays)):
+        yield (
+            f"It may only keep a rhythm{_in_runs(unclear, len(replays))}: pressing the buttons"
+            " of another game does not clearly lower the score."
         )
 
 

@@ -67,7 +67,7 @@ def _write_behaviour(folder: Path, cards: Sequence[Card]) -> None:
     rows = [
         {**each.entry.identity, "capped_share": each.capped_share}
         | {"seeing_score": each.seeing_score, "frozen_score": each.frozen_score}
-        | {"findings": " ".join(each.findings), **each.actions}
+        | {"findings": " ".join(each.findings), **each.actions, "blind_score": each.blind_score}
         for each in (card.behaviour for card in cards)
     ]
     write_text(folder / "behaviour.csv", as_csv(pd.DataFrame(rows)))
