@@ -1,5 +1,5 @@
-# Laid over presets/strong.yaml: five runs where the pilot was ahead of the controls.
+# Laid over presets/strong.yaml: five WANNs where the pilot was ahead of the controls.
 overrides:
-  battle_zone: {replicates: 5}
-  phoenix: {replicates: 5}
-  qbert: {replicates: 5}
+  battle_zone: {wanns: {wann: {replicates: 5}}}
+  phoenix: {wanns: {wann: {replicates: 5}}}
+  qbert: {wanns: {wann: {replicates: 5}}}
