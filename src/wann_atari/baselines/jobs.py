@@ -17,6 +17,7 @@ from wann_atari.study.tasks import BaselineTask
 
 def train_baseline(task: BaselineTask, work: Workspace) -> Facts:
     on_gpu = task.observation == "image" and torch.cuda.is_available()
+    torch.backends.cudnn.deterministic = True
     # Convolutions on a CPU can use all the threads. Otherwise emulation is most of the work.
     convolves_here = task.observation == "image" and not on_gpu
     threads, processes = (work.threads, 1) if convolves_here else (1, work.threads)

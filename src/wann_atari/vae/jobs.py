@@ -46,7 +46,7 @@ def train_vae(task: VaeTask, work: Workspace) -> Facts:
         ({**asdict(row), "is_best": row.epoch == best.epoch} for row in trainer.progress.history),
     )
     return Facts(
-        device=device.type,
+        device=torch.cuda.get_device_name() if device.type == "cuda" else "cpu",
         details={
             "best_epoch": best.epoch,
             "reconstruction": best.validation_reconstruction,
