@@ -73,6 +73,16 @@ def test_the_blind_replay(study, change, words, has_mean):
     assert np.isfinite(found.blind_score) == has_mean
 
 
+def test_runs_without_a_blind_replay_do_not_pass_for_cleared(study):
+    folder = study.add("qbert", "ppo", GOOD).folder / "qbert/ram/ppo"
+    for run in "012":
+        games = pd.read_csv(folder / run / "frozen.csv").drop(columns="blind_score")
+        games = games.assign(blind_score=games["score"]) if run == "1" else games
+        games.to_csv(folder / run / "frozen.csv", index=False)
+    (finding,) = behaviour(study).findings
+    assert "in 1 of 3 runs" in finding and finding.endswith("2 of the runs could not be checked.")
+
+
 def test_the_constant_control_is_not_blamed_for_its_one_button(study):
     found = behaviour(study, "constant")
     assert found.findings == () and found.actions["FIRE"] == 1

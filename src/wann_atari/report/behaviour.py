@@ -80,13 +80,15 @@ def _rhythm(replays: list[pd.DataFrame]) -> Iterator[str]:
     def is_rhythm(run: pd.DataFrame) -> bool:
         needs_input = sign_of(t_interval(run["score"] - run["frozen_score"])) > 0
         loss = (run["score"] - run["blind_score"]).dropna()
-        return needs_input and len(loss) > 1 and sign_of(t_interval(loss)) <= 0
+        return needs_input and sign_of(t_interval(loss)) <= 0
 
-    if unclear := sum(map(is_rhythm, replays)):
+    checked = [run for run in replays if run["blind_score"].count() > 1]
+    if unclear := sum(map(is_rhythm, checked)):
+        unchecked = len(replays) - len(checked)
         yield (
             f"It may only keep a rhythm{_in_runs(unclear, len(replays))}: pressing the buttons"
             " of another game does not clearly lower the score."
-        )
+        ) + (f" {unchecked} of the runs could not be checked." if unchecked else "")
 
 
 def _against_controls(game: Game, entry: Entry) -> Iterator[str]:
