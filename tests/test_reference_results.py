@@ -13,6 +13,7 @@ REFERENCE = CHECKOUT / "results/reference"
     [
         "qbert-2m/qbert/ram/wann/2",
         "mone-2023/qbert/ram/wann/0",
+        "qbert-image/qbert/image/wann_finetuned/0",
         "pilot/qbert/ram/wann_finetuned/0",
     ],
 )
