@@ -1,5 +1,6 @@
-# Laid over presets/strong.yaml: five WANNs where the pilot was ahead of the controls.
+# Laid over presets/strong.yaml: more WANNs where the pilot was ahead of the controls.
+# Five runs could not decide Phoenix, so it has twelve: docs/results.md allows for that second look.
 overrides:
   battle_zone: {wanns: {wann: {replicates: 5}}}
-  phoenix: {wanns: {wann: {replicates: 5}}}
+  phoenix: {wanns: {wann: {replicates: 12}}}
   qbert: {wanns: {wann: {replicates: 5}}}
