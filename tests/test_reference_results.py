@@ -15,6 +15,8 @@ REFERENCE = CHECKOUT / "results/reference"
         "mone-2023/qbert/ram/wann/0",
         "qbert-image/qbert/image/wann_finetuned/0",
         "pilot/qbert/ram/wann_finetuned/0",
+        "strong/qbert/ram/wann_finetuned/1",
+        "strong/phoenix/ram/wann_finetuned/9",
     ],
 )
 def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
