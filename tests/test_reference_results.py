@@ -4,6 +4,7 @@
 import pandas as pd
 import pytest
 from cli_support import CHECKOUT, call  # noqa: F401
+from scipy import stats
 
 REFERENCE = CHECKOUT / "results/reference"
 
@@ -24,6 +25,17 @@ def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
     again = pd.read_csv(tmp_path / "3.csv")
     stored = pd.read_csv(REFERENCE / run / "scores.csv").query("episode < 3").reset_index()
     pd.testing.assert_frame_equal(again, stored[again.columns])
+
+
+@pytest.mark.parametrize("game", ["battle_zone", "name_this_game", "phoenix", "qbert"])
+@pytest.mark.parametrize("agent", ["wann_finetuned", "linear_cma"])
+def test_the_headline_scores_follow_from_the_committed_games(game, agent):
+    files = (REFERENCE / "strong" / game / "ram" / agent).glob("*/scores.csv")
+    runs = pd.Series([pd.read_csv(file).score.mean() for file in files])
+    margin = stats.t.ppf(0.975, len(runs) - 1) * runs.sem()
+    for page in ("README.md", "docs/results.md"):
+        text = (CHECKOUT / page).read_text().replace("**", "")
+        assert f"| {runs.mean():,.0f} ±{margin:,.0f} |" in text, page
 
 
 def test_they_stay_small():
