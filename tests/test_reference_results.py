@@ -18,6 +18,7 @@ REFERENCE = CHECKOUT / "results/reference"
         "pilot/qbert/ram/wann_finetuned/0",
         "strong/qbert/ram/wann_finetuned/1",
         "strong/phoenix/ram/wann_finetuned/9",
+        "workstation/qbert/ram/wann_finetuned/1",
     ],
 )
 def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
