@@ -145,6 +145,8 @@ def check_behaviour(task: BehaviourTask, work: Workspace) -> Facts:
         def play_blind(game: dict[str, str]) -> int | None:
             if game["stalled"] == "True":  # a long wait, which would say nothing
                 return None
+            if not task.protocol.sticky and task.protocol.noop_max <= 1:  # there is no other game
+                return None
             [other] = game_seeds("validation", task.seed, 1, int(game["episode"]))
             return referee.play(blind_copy(second_referee, agent, other), int(game["seed"])).score
 
