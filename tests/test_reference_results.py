@@ -1,6 +1,10 @@
 """The results that the docs report, as committed under `results/reference/`."""
 # ruff: noqa: F811
 
+import shutil
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 from cli_support import CHECKOUT, call  # noqa: F401
@@ -37,6 +41,21 @@ def test_the_headline_scores_follow_from_the_committed_games(game, agent):
     for page in ("README.md", "docs/results.md"):
         text = (CHECKOUT / page).read_text().replace("**", "")
         assert f"| {runs.mean():,.0f} ±{margin:,.0f} |" in text, page
+
+
+@pytest.mark.parametrize("study", ["strong", "workstation"])
+def test_the_committed_tables_follow_from_the_committed_runs(study, tmp_path):
+    kept, copy = REFERENCE / study, tmp_path / "results/reference" / study
+    shutil.copytree(kept, copy, ignore=shutil.ignore_patterns("tables"))
+    settings = [CHECKOUT / f"presets/{study}.yaml", kept / "settings.yaml"]
+    script = [sys.executable, REFERENCE / "write_tables.py"]
+    subprocess.run([*script, *settings], cwd=tmp_path, check=True)
+
+    def tables(folder):
+        return {path.name: path.read_bytes() for path in folder.glob("tables/*.md")}
+
+    assert "comparison_ram.md" in tables(kept)
+    assert tables(copy) == tables(kept)
 
 
 def test_they_stay_small():
