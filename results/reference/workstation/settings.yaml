@@ -1,2 +1,2 @@
 # Laid over presets/workstation.yaml: the games that have finished.
-games: [double_dunk, qbert]
+games: [double_dunk, phoenix, qbert]
