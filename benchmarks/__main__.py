@@ -1,4 +1,4 @@
-"""Runs the named benchmarks, or all of them, and prints one table."""
+"""Runs the named benchmarks, or all that need no GPU, and prints one table."""
 
 import argparse
 from importlib import import_module
@@ -6,13 +6,14 @@ from importlib import import_module
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-NAMES = ("search", "latents", "finetune", "cores", "scaling", "ppo", "vae", "self_onn")
+ON_A_CPU = ("search", "latents", "finetune", "cores", "scaling", "ppo", "vae", "self_onn")
+NAMES = (*ON_A_CPU, "gpu")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(NAMES)}")
-    names = parser.parse_args().rows or NAMES
+    names = parser.parse_args().rows or ON_A_CPU
     if unknown := set(names) - set(NAMES):
         parser.error(f"no row named {', '.join(unknown)}; choose from {', '.join(NAMES)}")
     table = []
