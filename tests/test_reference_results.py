@@ -22,6 +22,7 @@ REFERENCE = CHECKOUT / "results/reference"
         "pilot/qbert/ram/wann_finetuned/0",
         "strong/qbert/ram/wann_finetuned/1",
         "strong/phoenix/ram/wann_finetuned/9",
+        "workstation/battle_zone/ram/wann_finetuned/2",
         "workstation/qbert/ram/wann_finetuned/1",
     ],
 )
@@ -41,6 +42,22 @@ def test_the_headline_scores_follow_from_the_committed_games(game, agent):
     for page in ("README.md", "docs/results.md"):
         text = (CHECKOUT / page).read_text().replace("**", "")
         assert f"| {runs.mean():,.0f} ±{margin:,.0f} |" in text, page
+
+
+@pytest.mark.parametrize("agent", ["wann", "wann_finetuned", "dqn", "a2c", "ppo"])
+@pytest.mark.parametrize("game", ["battle_zone", "name_this_game", "phoenix", "qbert"])
+def test_the_scores_against_the_baselines_follow_from_the_committed_games(game, agent):
+    files = (REFERENCE / "workstation" / game / "ram" / agent).glob("*/scores.csv")
+    runs = [pd.read_csv(file).score for file in files]
+    sample = runs[0] if len(runs) == 1 else pd.Series([run.mean() for run in runs])
+    margin = stats.t.ppf(0.975, len(sample) - 1) * sample.sem()
+    section = (CHECKOUT / "docs/results.md").read_text().partition("## Against DQN")[2]
+    row = next(line for line in section.splitlines() if line.startswith(f"| `{agent}` |"))
+    assert f"| {sample.mean():,.0f} ±{margin:,.0f} |" in row
+
+
+def test_no_unfinished_job_is_kept():
+    assert not list(REFERENCE.rglob(".*"))
 
 
 @pytest.mark.parametrize("study", ["strong", "workstation"])

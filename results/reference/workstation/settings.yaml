@@ -1,2 +1,2 @@
-# Laid over presets/workstation.yaml: the games that have finished.
-games: [double_dunk, phoenix, qbert]
+# Laid over presets/workstation.yaml: the study ran it unchanged, on all five games.
+games: [battle_zone, double_dunk, name_this_game, phoenix, qbert]
