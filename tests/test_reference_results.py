@@ -13,6 +13,15 @@ from scipy import stats
 REFERENCE = CHECKOUT / "results/reference"
 
 
+def score_cell(study, game, agent):
+    """A mean and its 95% interval as the docs print it: over the runs, or one run's games."""
+    files = (REFERENCE / study / game / "ram" / agent).glob("*/scores.csv")
+    runs = [pd.read_csv(file).score for file in files]
+    sample = runs[0] if len(runs) == 1 else pd.Series([run.mean() for run in runs])
+    margin = stats.t.ppf(0.975, len(sample) - 1) * sample.sem()
+    return f"| {sample.mean():,.0f} ±{margin:,.0f} |"
+
+
 @pytest.mark.parametrize(
     "run",
     [
@@ -36,24 +45,18 @@ def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
 @pytest.mark.parametrize("game", ["battle_zone", "name_this_game", "phoenix", "qbert"])
 @pytest.mark.parametrize("agent", ["wann_finetuned", "linear_cma"])
 def test_the_headline_scores_follow_from_the_committed_games(game, agent):
-    files = (REFERENCE / "strong" / game / "ram" / agent).glob("*/scores.csv")
-    runs = pd.Series([pd.read_csv(file).score.mean() for file in files])
-    margin = stats.t.ppf(0.975, len(runs) - 1) * runs.sem()
+    cell = score_cell("strong", game, agent)
     for page in ("README.md", "docs/results.md"):
         text = (CHECKOUT / page).read_text().replace("**", "")
-        assert f"| {runs.mean():,.0f} ±{margin:,.0f} |" in text, page
+        assert cell in text, page
 
 
 @pytest.mark.parametrize("agent", ["wann", "wann_finetuned", "dqn", "a2c", "ppo"])
 @pytest.mark.parametrize("game", ["battle_zone", "name_this_game", "phoenix", "qbert"])
 def test_the_scores_against_the_baselines_follow_from_the_committed_games(game, agent):
-    files = (REFERENCE / "workstation" / game / "ram" / agent).glob("*/scores.csv")
-    runs = [pd.read_csv(file).score for file in files]
-    sample = runs[0] if len(runs) == 1 else pd.Series([run.mean() for run in runs])
-    margin = stats.t.ppf(0.975, len(sample) - 1) * sample.sem()
     section = (CHECKOUT / "docs/results.md").read_text().partition("## Against DQN")[2]
     row = next(line for line in section.splitlines() if line.startswith(f"| `{agent}` |"))
-    assert f"| {sample.mean():,.0f} ±{margin:,.0f} |" in row
+    assert score_cell("workstation", game, agent) in row
 
 
 def test_no_unfinished_job_is_kept():
