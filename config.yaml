@@ -85,6 +85,8 @@ budget:  # one total for a run, which the agent linear_cma needs
 wanns:  # searches of your own; each name gives two agents, NAME and NAME_finetuned
   wann: {}  # may hold its own evolution, finetune, budget and replicates
 
+linear_cma: {}  # the linear policy; may hold its own ram_inputs, finetune and replicates
+
 baselines:  # gradient-based agents; an agent's block may repeat any of the shared keys
   steps: 10M  # budget; training ends with the rollout that reaches it
   episode: life  # where a training episode ends; scoring always plays to game over

@@ -99,8 +99,11 @@ def _nested(annotation: Any, path: KeyPath) -> Iterator[tuple[Model, KeyPath]]:
 
 
 def _description(field: FieldInfo, path: KeyPath) -> str:
-    shared = path[2:] if path[:2] == ("wanns", "NAME") and len(path) > 3 else path
-    entry = config_entries().get(shared)  # a WANN's own key means what the study's does
+    shared = path
+    for agent in (("wanns", "NAME"), ("linear_cma",)):
+        if path[: len(agent)] == agent and len(path) > len(agent) + 1:
+            shared = path[len(agent) :]  # an agent's own key means what the study's does
+    entry = config_entries().get(shared)
     return field.description or (entry.comment if entry else "")
 
 

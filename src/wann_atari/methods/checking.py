@@ -7,6 +7,7 @@ from typing import cast
 from wann_atari.core.errors import UserError
 from wann_atari.methods.method import Method
 from wann_atari.methods.registry import definitions, observations_of
+from wann_atari.settings.agents import LINEAR
 from wann_atari.settings.hints import hint
 from wann_atari.settings.model import GameSettings, Settings
 from wann_atari.settings.problems import checked, refusal
@@ -108,6 +109,11 @@ def _named_codings(settings: GameSettings) -> Iterator[tuple[str, str]]:
         yield from (("importance.space", str(name)) for name in codings.choices)
     for name, wann in settings.wanns.items():
         yield f"wanns.{name}.evolution", wann.evolution.ram_inputs
+    if settings.linear_cma.ram_inputs is not None:
+        yield LINEAR, settings.linear_cma.ram_inputs
+    for name, point in settings.sweep_points.items():
+        if point.agent == LINEAR:
+            yield f"sweep.{LINEAR}", settings.linear_inputs_of(name)
     yield "baselines", settings.baselines.ram_inputs
     for name, baseline in settings.baselines.agents.items():
         yield f"baselines.{name}", baseline.ram_inputs

@@ -96,6 +96,10 @@ class Method(ABC):
         """Those that it defines, whether the study's `agents` lists them or not."""
         return [self.name]
 
+    def is_named(self, agent: str) -> bool:
+        """Whether the name alone says that the agent is this method's."""
+        return not self.is_family and agent == self.name
+
     def block(self, settings: GameSettings, agent: str) -> MethodSettings:
         return settings.method_of(agent)
 

@@ -46,9 +46,9 @@ def observations_of(method: Method, settings: GameSettings, agent: str) -> list[
 
 
 def owner_among(methods: Iterable[Method], agent: str) -> Method | None:
-    """The method whose one agent has this name; or else one whose agents the user names."""
+    """The method whose agent has this name; or else one whose agents the user names."""
     methods = list(methods)
-    exact = (method for method in methods if not method.is_family and method.name == agent)
+    exact = (method for method in methods if method.is_named(agent))
     return next(exact, None) or next((method for method in methods if method.is_family), None)
 
 

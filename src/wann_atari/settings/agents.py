@@ -36,10 +36,16 @@ from wann_atari.settings.values import (
     merge,
 )
 
+LINEAR = "linear_cma"
 FINETUNED_SUFFIX = "_finetuned"
 IMAGE_SIZE = 84
 _MOST_SCRIPTED_STEPS = 5  # after a lost life, and at the start of the next episode
 MAX_PARAMETERS = 200_000_000
+
+
+def is_linear(agent: str) -> bool:
+    """`linear_cma` or a variant of it. A WANN's twin has the suffix, whatever the WANN's name."""
+    return agent.partition("-")[0] == LINEAR and FINETUNED_SUFFIX not in agent
 
 
 def before_finetuning(agent: str) -> str:
@@ -312,6 +318,16 @@ def _with_likeness(blocks: Mapping[str, Any], chain: tuple[str, ...]) -> Mapping
         raise ValueError(f"'like' goes in a circle: {' -> '.join((*chain, like))}")
     model = _with_likeness(blocks, (*chain, like))
     return merge({key: model[key] for key in model if key != "renamed_from"}, block)
+
+
+class LinearAgent(Block):
+    """The linear policy. Keys that it leaves out come from the study."""
+
+    ram_inputs: RamInputs | None = Field(
+        default=None, description="how RAM is coded; null: as under evolution"
+    )
+    finetune: Finetune = Finetune()
+    replicates: Replicates | None = Field(default=None, description="its runs; null: as the study")
 
 
 class WannAgent(Block):

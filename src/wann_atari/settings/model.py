@@ -6,7 +6,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
-from wann_atari.settings.agents import Baselines, WannAgent, before_finetuning
+from wann_atari.settings.agents import (
+    Baselines,
+    LinearAgent,
+    WannAgent,
+    before_finetuning,
+    is_linear,
+)
 from wann_atari.settings.budget import StudyBudget
 from wann_atari.settings.cluster import Cluster
 from wann_atari.settings.curves import Curves
@@ -71,6 +77,7 @@ class GameSettings(Block):
     finetune: Finetune = Finetune()
     budget: StudyBudget = StudyBudget()
     wanns: dict[Name, WannAgent] = Field(default_factory=dict, max_length=MAX_DEFINED_AGENTS)
+    linear_cma: LinearAgent = LinearAgent()
     baselines: Baselines = Baselines()
     methods: dict[Name, MethodSettings] = Field(default_factory=dict, max_length=MAX_DEFINED_AGENTS)
     sweep: dict[Name, Grid] = Field(default_factory=dict, max_length=MAX_DEFINED_AGENTS)
@@ -127,11 +134,18 @@ class GameSettings(Block):
         return Budget(**self.budget.model_dump(include=set(Budget.model_fields)) | own)
 
     def finetune_of(self, agent: str) -> Finetune:
-        """For a WANN, or for an agent that finetunes one."""
-        own = self.wanns[self.wann_of(agent)].finetune.model_dump(exclude_unset=True)
+        """For a WANN, for an agent that finetunes one, or for a linear policy."""
+        block = self.linear_cma if is_linear(agent) else self.wanns[self.wann_of(agent)]
+        own = block.finetune.model_dump(exclude_unset=True)
         if point := self.sweep_points.get(agent):
             own = merge(own, nested(point.values).get("finetune", {}))
         return Finetune(**merge(self.finetune.model_dump(), own))
+
+    def linear_inputs_of(self, agent: str) -> RamInputs:
+        """The coding of `linear_cma`, or of a variant of it."""
+        swept = point.values if (point := self.sweep_points.get(agent)) else {}
+        own = swept.get("ram_inputs", self.linear_cma.ram_inputs)
+        return str(own or self.evolution.ram_inputs)
 
 
 class StudySettings(GameSettings):

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import product
 from typing import Any, NoReturn, TypeVar
 
-from wann_atari.settings.agents import FINETUNED_SUFFIX
+from wann_atari.settings.agents import FINETUNED_SUFFIX, LINEAR
 from wann_atari.settings.any_value import as_typed
 from wann_atari.settings.hints import hint
 from wann_atari.settings.model import GameSettings
@@ -49,12 +49,12 @@ class _Sweeps:
         self.methods: dict[str, Any] = {}
         modules = {name: block for name, block in settings.methods.items() if block.module}
         twins = [wann + FINETUNED_SUFFIX for wann in settings.wanns]
-        self._defined = [*settings.wanns, *twins, *settings.baselines.agents, *modules]
+        self._defined = [*settings.wanns, *twins, LINEAR, *settings.baselines.agents, *modules]
         for agent, grid in settings.sweep.items():
             if agent not in self._defined:
                 self._refuse(
                     agent,
-                    "only an agent with a block under wanns, baselines or methods can be swept;"
+                    f"only {LINEAR} and the agents under wanns, baselines or methods can be swept;"
                     f" {hint(agent, self._defined)}",
                 )
             for blocks, made in (
@@ -64,6 +64,10 @@ class _Sweeps:
                 if agent in blocks:
                     for values, block in self._combinations(agent, blocks[agent], grid):
                         made[self._add(agent, variant_name(agent, values), values)] = block
+        for values, _ in self._combinations(
+            LINEAR, settings.linear_cma, settings.sweep.get(LINEAR, {})
+        ):
+            self._add(LINEAR, variant_name(LINEAR, values), values)
         for wann in settings.wanns:
             self._sweep_wann(wann)
 

@@ -11,6 +11,7 @@ from wann_atari.jobs.changes import Change, changes_between, in_short, sentence
 from wann_atari.jobs.job import Explainer, Job
 from wann_atari.methods.importance import IMPORTANCE
 from wann_atari.settings import tasks
+from wann_atari.settings.agents import LINEAR
 from wann_atari.settings.model import Settings
 from wann_atari.settings.stages import Mutation
 from wann_atari.settings.values import Block
@@ -118,7 +119,8 @@ class _TaskChanges:
         if key == "ram_inputs":
             return inherited
         has_search = self._wann in self._own.wanns
-        finetune = self._own.finetune_of(self._agent) if has_search else self._own.finetune
+        has_block = has_search or self._written_as == LINEAR
+        finetune = self._own.finetune_of(self._agent) if has_block else self._own.finetune
         if getattr(finetune, key, True) is not None:
             return own
         # Unset, it is the search's. So either that has changed, or it was set before.
@@ -162,6 +164,8 @@ class _TaskChanges:
             places[:0] = (f"baselines.{agent}.{rest}" for agent in self._likenesses())
         elif block in ("evolution", "finetune", "budget") and self._wann in self._own.wanns:
             places.insert(0, f"wanns.{self._wann}.{setting}")
+        elif self._written_as == LINEAR and (block == "finetune" or rest == "ram_inputs"):
+            places.insert(0, f"{LINEAR}.{setting.removeprefix('evolution.')}")
         if rest == "ram_inputs" and self._own.ram_inputs:
             places[-1] = rest  # which replaces the shared block's
         for place in places:
