@@ -2,16 +2,15 @@
 
 import argparse
 import csv
-import io
 import lzma
 import shutil
 import sys
-import tarfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from archive import ARCHIVE, pack, unpacked
 
 from wann_atari.commands.layers import add_settings_options, plan_study
 from wann_atari.core.errors import UserError
@@ -23,13 +22,12 @@ from wann_atari.methods.curve_stage import CURVE_FILE
 from wann_atari.methods.runs import known_game
 from wann_atari.report.efficiency import curve_of
 from wann_atari.report.partial import finished_outline
-from wann_atari.report.results import Entry, Game, Run, load_study
+from wann_atari.report.results import Entry, Game, Run, load_study, training_records
 from wann_atari.settings.tasks import GameOutline, RunOutline
-from wann_atari.study.plan import Plan
+from wann_atari.study.plan import RESULTS, Plan
 from wann_atari.study.resolved import from_here, resolved_text, with_paths
 
 REFERENCE = Path(__file__).parent
-ARCHIVE = "runs.tar.xz"
 HISTORY_ROWS = 50
 LARGEST_FILE = 250_000  # bytes; models and VAEs are larger
 LARGEST_PACKED_AGENT = 40_000
@@ -69,7 +67,8 @@ def keep_game(game: Game, target: Path, stale: Collection[str] = ()) -> None:
     source, archive = game.study_folder, target / game.name / ARCHIVE
     runs = [run for run in game.outline.runs if run.finished]
     packed = {name: data for name, data in unpacked(archive).items() if not _belongs_to(name, runs)}
-    packed |= {name: (source / name).read_bytes() for run in runs for name in run.cost_records}
+    records = [name for run in runs for name in training_records(game.outline, run)]
+    packed |= {name: (source / name).read_bytes() for name in records}
     tables: dict[str, list[Row]] = {path.name: [] for path in target.glob("*.csv")}
     identities = []
     finished = [(entry, run) for entry in game.entries for run in entry.runs]
@@ -83,7 +82,7 @@ def keep_game(game: Game, target: Path, stale: Collection[str] = ()) -> None:
             tables.setdefault(name, []).extend(identity | row | identity for row in rows)
     for name, rows in tables.items():
         _merge(target / name, rows, replaced=identities)
-    _pack(packed, archive)
+    pack(packed, archive)
 
     shared = filter(None, (game.outline.importance_folder, game.outline.vae_folder))
     loose = [_name(path, source) for each in shared for path in (source / each).glob("[!.]*.*")]
@@ -109,20 +108,15 @@ def copy_whole(
     return left_out
 
 
-def unpacked(archive: Path) -> dict[str, bytes]:
-    if not archive.exists():
-        return {}
-    with tarfile.open(archive) as tar:
-        return {each.name: file.read() for each in tar if (file := tar.extractfile(each))}
-
-
-def _pack(files: Mapping[str, bytes], archive: Path) -> None:
-    """Without times or owners, so that the same runs give the same bytes."""
-    with atomic(archive) as temporary, tarfile.open(temporary, "w:xz") as tar:
-        for name, data in sorted(files.items()):
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            tar.addfile(member, io.BytesIO(data))
+def left_to_run(plan: Plan, target: Path, named: Sequence[str]) -> list[Path]:
+    """The targets that make whatever is not kept yet of the `named` games' runs, or of all."""
+    left = []
+    for game in named or plan.settings.games:
+        planned, kept = plan.game(game), unpacked(target / game / ARCHIVE)
+        folders = {run.folder for run in planned.outline.runs}
+        jobs = (job for job in planned.jobs.values() if job.folder in folders)
+        left += [job.record for job in jobs if job.record not in kept]
+    return [RESULTS / plan.folder.name / record for record in left]
 
 
 def _check_whole(path: Path, source: Path) -> None:
@@ -155,7 +149,7 @@ def _belongs_to(name: str, runs: Iterable[RunOutline]) -> bool:
 
 def _is_packed(path: Path, entry: Entry) -> bool:
     if path.name != entry.method.agent_file:
-        return path.name.endswith(".record.json")
+        return path.name.endswith(".record.json") or path.name == CURVE_FILE
     is_small = path.stat().st_size <= LARGEST_FILE
     return is_small and len(lzma.compress(path.read_bytes())) <= LARGEST_PACKED_AGENT
 
@@ -218,6 +212,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add = parser.add_argument
     add("--whole", nargs="+", default=[], metavar="PATH", help="runs, tables or figures to copy")
     add("--into", type=Path, default=REFERENCE, metavar="FOLDER", help="default: this folder")
+    add("--left", action="store_true", help="keep nothing, and list the targets not yet kept")
     arguments = parser.parse_args(argv)
     try:
         # The kept settings are those of the whole study, whichever games are named.
@@ -228,7 +223,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         target = arguments.into / plan.settings.study.study
         if target.resolve() == plan.folder.resolve():
             raise UserError(f"{target} is the study itself: keep it in another folder.")
-        keep_study(plan, target, named, arguments.whole)
+        if arguments.left:
+            for path in left_to_run(plan, target, named):
+                print(path)
+        else:
+            keep_study(plan, target, named, arguments.whole)
     except UserError as error:
         sys.exit(str(error))
 

@@ -9,11 +9,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
+from rebuild import plots_of, rebuilt
 
 from wann_atari.atari.stalling import policy_stalls
 from wann_atari.core.errors import UserError
 from wann_atari.core.files import write_text
 from wann_atari.core.statistics import Estimate, Scores, difference_of_agents, t_interval
+from wann_atari.report.figures.canvas import DPI
+from wann_atari.report.figures.style import theme
+from wann_atari.report.verdicts import Verdict, Verdicts
 from wann_atari.report.wording import compact, margin, number, with_interval
 from wann_atari.settings.games import game_title
 from wann_atari.settings.model import in_table_order
@@ -122,11 +126,38 @@ def replays(study: Kept, agents: Sequence[str]) -> str:
     return study.table(f"`{agent}`", [[label, *cells(key)] for key, label in labels.items()])
 
 
+def verdicts(study: Kept, agents: Sequence[str]) -> str:
+    """The main comparisons: each lead, its uncorrected interval, and the corrected verdict."""
+
+    def cell(verdict: Verdict) -> str:
+        found = verdict.difference
+        if found.is_awaited:
+            return ""
+        rows = study.scores[study.scores["game"] == found.game.name]
+        lead = _signed(with_interval(found.estimate, _decimals(study, rows)))
+        sides = [found.agent, found.opponent]
+        marks = STALLS * any(run.stalls for entry in sides for run in entry.runs)
+        marks += GLITCH * any(entry.glitching_runs for entry in sides)
+        return f"{f'**{verdict.text}**' if verdict.sign else verdict.text}: {lead}{marks}"
+
+    by_pair: dict[str, dict[str, str]] = {}
+    with rebuilt(study.folder) as whole:
+        for verdict in Verdicts(whole).main:
+            found = verdict.difference
+            pair = f"`{found.agent.agent}` vs `{found.opponent.agent}`"
+            pair += f" on {found.agent.observation}" * (len(whole.observations) > 1)
+            if not agents or found.agent.agent in agents:
+                by_pair.setdefault(pair, {})[found.game.name] = cell(verdict)
+    table = [[pair, *(row.get(game, "") for game in study.games)] for pair, row in by_pair.items()]
+    return study.table("Comparison", [row for row in table if any(row[1:])])
+
+
 KINDS: dict[str, Callable[[Kept, Sequence[str]], str]] = {
     "scores": scores,
     "first_life": first_life,
     "leads": leads,
     "replays": replays,
+    "verdicts": verdicts,
 }
 
 
@@ -214,8 +245,17 @@ def pages() -> Iterator[tuple[Path, str]]:
                 raise UserError(f"{path}: {error}") from error
 
 
+def draw_figures(folder: Path) -> None:
+    (folder / "figures").mkdir(exist_ok=True)
+    with rebuilt(folder) as study, theme():
+        for plot in plots_of(study):
+            plot.figure.savefig(folder / "figures" / f"{plot.name}.png", dpi=DPI)
+
+
 def main() -> None:
     try:
+        for path in sorted(REFERENCE.glob("*/curve.csv")):
+            draw_figures(path.parent)
         for path, text in list(pages()):
             if not path.exists() or path.read_text(encoding="utf-8") != text:
                 write_text(path, text)

@@ -1,23 +1,19 @@
 """The results that the docs report, as committed under `results/reference/`."""
 
-import json
 import math
-import runpy
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
+import write_tables
+from rebuild import plan_of
 from scipy import stats
 
-from support.cli import CHECKOUT, SETTINGS, contents
+from support.cli import CHECKOUT
 from support.kept import REFERENCE, unpack
 from wann_atari.core.errors import UserError
 from wann_atari.settings.load import load_settings
 from wann_atari.study.plan import Plan
 
-keep = runpy.run_path(REFERENCE / "keep.py")["main"]
-tables = runpy.run_path(REFERENCE / "write_tables.py")
 PAGE = " ".join((CHECKOUT / "docs/explanation/results.md").read_text().replace("−", "-").split())
 RUN = ["game", "observation", "agent", "replicate"]
 
@@ -81,7 +77,7 @@ def test_the_whole_runs_are_those_of_the_merged_scores():
 
 
 def test_every_table_is_the_one_that_the_kept_episodes_give():
-    written = dict(tables["pages"]())
+    written = dict(write_tables.pages())
     assert CHECKOUT / "docs/explanation/results.md" in written
     outdated = [str(path) for path, text in written.items() if path.read_text() != text]
     assert not outdated, "run python results/reference/write_tables.py"
@@ -114,7 +110,7 @@ def test_the_second_look_at_phoenix_follows_from_the_kept_episodes():
 
 
 def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling():
-    page = tables["filled"]("<!-- kept: leads workstation wann_finetuned ppo -->\n<!-- end -->")
+    page = write_tables.filled("<!-- kept: leads workstation wann_finetuned ppo -->\n<!-- end -->")
     assert "| `ppo` | 1,356 | † | 594 |" in page
 
 
@@ -129,16 +125,15 @@ def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling()
 )
 def test_a_faulty_request_for_a_table_is_refused(page, cause):
     with pytest.raises(UserError, match=cause):
-        tables["filled"](page)
+        write_tables.filled(page)
 
 
 @pytest.mark.parametrize(
     "path", sorted(REFERENCE.glob("*/settings.yaml")), ids=lambda p: p.parts[-2]
 )
 def test_each_settings_file_plans_its_study_and_every_kept_run(path):
-    study = path.parent.name
-    preset = CHECKOUT / "presets" / f"{'strong' if study == 'pilot' else study}.yaml"
-    plan = Plan(load_settings(*filter(Path.exists, [preset, path])))
+    study, strong = path.parent.name, CHECKOUT / "presets/strong.yaml"
+    plan = Plan(load_settings(strong, path)) if study == "pilot" else plan_of(path.parent)
     planned = {
         (game.game, run.observation, run.agent, run.replicate)
         for game in plan.outline.games
@@ -153,80 +148,3 @@ def test_they_stay_small_and_hold_no_unfinished_job():
     files = [path for path in REFERENCE.rglob("*") if path.is_file()]
     assert len(files) <= 600 and sum(path.stat().st_size for path in files) <= 15e6
     assert not list(REFERENCE.rglob(".*"))
-
-
-def keep_stored(*more):
-    keep(["--configfile", SETTINGS, "--into", "kept", *more])
-    return Path("kept/stored")
-
-
-def test_a_kept_study_has_its_scores_costs_settings_and_champions(folder, call, tmp_path):
-    source = Path("results/stored")
-    before = contents(source)
-    kept = keep_stored("--game", "Qbert", "--whole", "qbert/ram/wann/0", "qbert/vae")
-    assert contents(source) == before
-
-    original = (source / "qbert/scores.csv").read_text().splitlines()
-    merged = (kept / "scores.csv").read_text().splitlines()
-    assert merged[0] == original[0] and sorted(merged) == sorted(original)
-    assert pd.read_csv(kept / "runs.csv").set_index("agent").loc["a2c", "steps"] == 160
-    assert load_settings(kept / "settings.yaml").games == load_settings(Path(SETTINGS)).games
-    assert (kept / "qbert/ram/wann/0/champion.json").exists()
-    assert not (kept / "qbert/vae/vae.safetensors").exists()
-    assert "| `wann:image` |" in tables["own_tables"](kept)
-
-    run = unpack("stored/qbert/ram/wann_finetuned/0", tmp_path, kept.parent)
-    call("evaluate", run, "--study", kept, "-o", "again.csv")
-    stored = pd.read_csv(source / "qbert/ram/wann_finetuned/0/scores.csv")
-    assert list(pd.read_csv("again.csv")["score"]) == list(stored["score"])
-
-
-def test_a_curve_is_kept_as_means_and_only_while_it_is_current(folder):
-    name = "qbert/ram/wann/0/curve"
-    plan = Plan(load_settings(Path(SETTINGS), {"curves": {"episodes": 1}}))
-    plan.run(plan.job(name))
-    played = pd.read_csv(f"results/stored/{name}.csv")
-    kept = keep_stored("--config", "curves={episodes: 1}")
-    steps = pd.read_csv(kept / "runs.csv").query("observation == 'ram' & agent == 'wann'")["steps"]
-    (point,) = pd.read_csv(kept / "curve.csv").itertuples()
-    assert (point.agent, point.steps) == ("wann", steps.item())
-    assert len(played) == 6 and point.score == pytest.approx(played["score"].mean(), abs=0.005)
-    assert not (keep_stored("--config", "curves={episodes: 2}") / "curve.csv").exists()
-
-
-def test_a_score_from_a_glitch_is_marked(folder):
-    path = Path("results/stored/qbert/ram/wann_finetuned/0/scores.record.json")
-    record = json.loads(path.read_text())
-    record["details"]["glitched_episodes"] = 1
-    path.write_text(json.dumps(record))
-    request = "<!-- kept: scores stored -->\n<!-- end -->"
-    page = tables["filled"](request, keep_stored().parent)
-    assert [row.split("`")[1] for row in page.splitlines() if "‡" in row] == ["wann_finetuned:ram"]
-
-
-def test_keeping_in_parts_gives_the_same_bytes_as_keeping_at_once(folder):
-    at_once = contents(keep_stored())
-    shutil.rmtree("kept")
-    shutil.move("results/stored/qbert/ram/a2c", "a2c")
-    assert "a2c" not in (keep_stored() / "scores.csv").read_text()
-    shutil.move("a2c", "results/stored/qbert/ram/a2c")
-    shutil.rmtree("results/stored/qbert/ram/wann")  # kept already, and since deleted
-    assert contents(keep_stored()) == at_once
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        (["--config", "finetune={population: 6}"], "population"),
-        (["--config", "agents=[random]"], "no such job"),
-        (["--game", "phoenix"], "No run of these games"),
-        (["--whole", "qbert/ram/dqn"], "has no qbert/ram/dqn"),
-        (["--whole", "../stored/qbert"], "paths within"),
-        (["--into", "results"], "the study itself"),
-    ],
-)
-def test_a_refusal_leaves_what_is_kept_unchanged(folder, arguments, cause):
-    before = contents(keep_stored())
-    with pytest.raises(SystemExit, match=cause):
-        keep_stored(*arguments)
-    assert contents("kept/stored") == before

@@ -281,7 +281,7 @@ def in_order(entries: Iterable[Entry], report: Report) -> tuple[Entry, ...]:
     )
 
 
-def _training_records(game: GameOutline, run: RunOutline) -> tuple[str, ...]:
+def training_records(game: GameOutline, run: RunOutline) -> tuple[str, ...]:
     """A VAE takes no steps, but most of the time of a WANN on images."""
     reads_latents = Trait.READS_LATENTS in method_behind(run).traits
     if game.vae_folder and run.observation == "image" and reads_latents:
@@ -296,7 +296,7 @@ def _load_runs(game: GameOutline, outlines: Iterable[RunOutline], folder: Path) 
             folder=folder / run.folder,
             rows=pd.read_csv(folder / run.folder / "scores.csv"),
             scoring=read_record(folder / run.folder / record_name(SCORES)),
-            training=tuple(read_record(folder / path) for path in _training_records(game, run)),
+            training=tuple(read_record(folder / path) for path in training_records(game, run)),
         )
         for run in outlines
         if run.finished
