@@ -1,22 +1,19 @@
 """The one evaluator: whole episodes, raw score, given seeds."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wann_atari.atari.emulator import UNRESTORABLE_GAMES, Emulator, Playable
 from wann_atari.atari.glitches import shows_glitch
 from wann_atari.atari.protocol import STANDARD_MAX_FRAMES, Episode, steps_within
 from wann_atari.core.errors import UserError
 from wann_atari.evaluation.agent import Agent
+from wann_atari.evaluation.alike import Key, play_alike_once
 from wann_atari.evaluation.idling import IdleWatch
 from wann_atari.settings.seeds import derive_seed
 from wann_atari.settings.stages import Protocol
-
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -98,30 +95,7 @@ class Referee:
 
     def play_each(self, agents: Mapping[Key, Agent], seed: int) -> dict[Key, EpisodeResult]:
         """One episode for each agent. Those that would play it move for move alike share one."""
-        results: dict[Key, EpisodeResult] = {}
-        for key, leader in agents.items():
-            if key not in results:
-                others = {k: each for k, each in agents.items() if k != key and k not in results}
-                result, alike = self._lead(leader, others, seed)
-                results |= dict.fromkeys([key, *alike], result)
-        return {key: results[key] for key in agents}
-
-    def _lead(
-        self, leader: Agent, others: Mapping[Key, Agent], seed: int
-    ) -> tuple[EpisodeResult, list[Key]]:
-        """The leader's episode, and the others that would have made every one of its moves."""
-        alike = [
-            key
-            for key, other in others.items()
-            if leader.memoryless and other.memoryless and other.observer is leader.observer
-        ]
-
-        def choose(observation: NDArray, random: np.random.Generator) -> int:
-            action = leader.choose(observation, random)
-            alike[:] = [key for key in alike if others[key].choose(observation, random) == action]
-            return action
-
-        return self.play(replace(leader, choose=choose), seed), alike
+        return play_alike_once(agents, lambda agent: self.play(agent, seed))
 
     def score(self, agent: Agent, seeds: Iterable[int]) -> list[EpisodeResult]:
         return [self.play(agent, seed) for seed in seeds]

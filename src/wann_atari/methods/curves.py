@@ -6,6 +6,7 @@ snapshot's count of steps, and is empty for the finished agent.
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from wann_atari.console.game import Console, ConsoleEmulator
 from wann_atari.console.training import on_the_console
 from wann_atari.core.files import digest, write_csv
 from wann_atari.evaluation import curve_points
+from wann_atari.evaluation.alike import play_alike_once
 from wann_atari.evaluation.progress import SavedProgress
 from wann_atari.evaluation.referee import Referee
 from wann_atari.jobs.outputs import is_intact
@@ -44,10 +46,14 @@ def play_snapshots(task: CurveTask, work: Workspace, console: Console | None) ->
                 log.warning("%s is left out, as it was played with other settings.", file)
             return {"rows": rows or [], "steps": 0}
         agents = scored_agents(load_player(task, work, referee.action_names, snapshot=file))
+        by_seed = [
+            play_alike_once(agents, partial(curve_points.play_curve_episode, referee, seed=seed))
+            for seed in series.seeds
+        ]
         plays: list[dict[str, Any]] = []
         steps = 0
-        for weight, seed in product(agents, series.seeds):
-            row, length = curve_points.play_curve_episode(referee, agents[weight], seed)
+        for weight, played in product(agents, by_seed):
+            row, length = played[weight]
             plays.append({"weight": weight, **row})
             steps += length
         return {"rows": plays, "steps": steps}
