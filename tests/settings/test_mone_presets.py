@@ -44,6 +44,25 @@ def test_the_strong_preset_gives_a_wann_and_the_linear_control_the_same_total():
     }
 
 
+def test_the_equal_budget_preset_gives_every_trained_run_the_same_total():
+    plan = Plan(load_settings(preset_path("equal-budget")))
+    trained = [run for game in plan.outline.games for run in game.runs if run.cost_records]
+    for run in trained:
+        task = plan.job(run.cost_records[-1].removesuffix(".record.json")).task
+        if run.agent == "ppo":
+            assert task.learner.steps + 20_000 == 10_000_000  # with the fitting of its coding
+        else:
+            assert (task.total_steps if run.kind == "finetuned" else task.steps) == 10_000_000
+    runs = {"blind": 10, "wann_motif": 10, "wann_finetuned": 5, "linear_cma": 5, "ppo": 5}
+    assert Counter(run.agent for run in trained) == {name: 5 * runs[name] for name in runs}
+
+
+def test_the_equal_budget_preset_has_the_search_of_strong():
+    ours, strong = (load_settings(preset_path(name)).study for name in ("equal-budget", "strong"))
+    assert ours.evolution_of("wann") == strong.evolution_of("wann")
+    assert ours.finetune_of("wann_finetuned") == strong.finetune_of("wann_finetuned")
+
+
 def test_neats_rule_ranks_by_the_mean_alone():
     random = np.random.default_rng(0)
     steady, middling, lucky = population = tuple(minimal_genome(2, 2, 1, random) for _ in "abc")
