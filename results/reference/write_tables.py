@@ -138,7 +138,7 @@ def verdicts(study: Kept, agents: Sequence[str]) -> str:
         sides = [found.agent, found.opponent]
         marks = STALLS * any(run.stalls for entry in sides for run in entry.runs)
         marks += GLITCH * any(entry.glitching_runs for entry in sides)
-        return f"{f'**{verdict.text}**' if verdict.sign else verdict.text}: {lead}{marks}"
+        return f"{f'**{verdict.text}**' if verdict.sign else verdict.text}<br>{lead}{marks}"
 
     by_pair: dict[str, dict[str, str]] = {}
     with rebuilt(study.folder) as whole:

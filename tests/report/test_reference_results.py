@@ -114,6 +114,21 @@ def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling()
     assert "| `ppo` | 1,356 | † | 594 |" in page
 
 
+def test_a_verdict_is_corrected_for_all_main_comparisons_and_its_interval_is_not():
+    page = write_tables.filled("<!-- kept: verdicts strong wann_finetuned -->\n<!-- end -->")
+    assert "linear_cma" not in page
+    (row,) = (line for line in page.replace("−", "-").splitlines() if "vs `random`" in line)
+    games = {"battle_zone": "cannot tell", "phoenix": "cannot tell", "qbert": "**beats**"}
+    for game, verdict in games.items():
+        value, interval = lead(episodes(game, "wann_finetuned"), episodes(game, "random"))
+        assert "-" not in interval and f"| {verdict}<br>{value} {interval} |" in row
+
+
+def test_a_single_run_gets_no_verdict():
+    page = write_tables.filled("<!-- kept: verdicts workstation wann_finetuned -->\n<!-- end -->")
+    assert "| `wann_finetuned` vs `ppo` | cannot tell: needs 3 runs<br>1,356 |" in page
+
+
 @pytest.mark.parametrize(
     ("page", "cause"),
     [
