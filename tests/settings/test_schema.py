@@ -15,6 +15,7 @@ from wann_atari.settings.load import check_settings, load_settings
 from wann_atari.settings.schema import settings_schema
 from wann_atari.settings.values import merge
 from wann_atari.settings.yaml_text import parse_yaml
+from wann_atari.study.resolved import resolved_text
 
 SCHEMA = settings_schema()
 DEFAULTS = load_settings().source
@@ -53,6 +54,12 @@ def test_init_links_a_valid_schema_and_says_how_to_link_a_kept_config(tmp_path, 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(CHECKOUT)))
 def test_every_settings_file_of_ours_is_accepted(path):
     assert mistakes(Path(path).read_text()) == []
+
+
+def test_a_studys_resolved_settings_are_accepted_in_this_format_only():
+    text = resolved_text(DEFAULTS)
+    assert mistakes(text) == []
+    assert mistakes(text.replace("resolved_format: 1", "resolved_format: 2"))
 
 
 def test_no_spelling_that_the_loader_accepts_is_marked():

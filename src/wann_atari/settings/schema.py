@@ -11,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from wann_atari.settings.descriptions import KeyPath, config_entries
 from wann_atari.settings.games import all_games
+from wann_atari.settings.load import RESOLVED_FORMAT, RESOLVED_KEY
 from wann_atari.settings.model import THESIS_ORDER, GameSettings, StudySettings
 
 _LIMITS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
@@ -26,6 +27,10 @@ def settings_schema() -> dict[str, Any]:
     _describe(schema, (), blocks)
     _suggest(properties["games"], all_games())
     _suggest(properties["agents"], THESIS_ORDER)
+    properties[RESOLVED_KEY] = {
+        "enum": [RESOLVED_FORMAT, str(RESOLVED_FORMAT)],
+        "description": "marks a file that holds all of a study's settings",
+    }
     of_a_game = {key: properties[key] for key in GameSettings.model_fields}
     blocks["GameSettings"] = _block(of_a_game)
     properties["overrides"]["additionalProperties"] = {"$ref": "#/$defs/GameSettings"}
