@@ -1,6 +1,7 @@
 """The results that the docs report, as committed under `results/reference/`."""
 
 import math
+import re
 
 import pandas as pd
 import pytest
@@ -32,9 +33,9 @@ def sample(study, game, agent):
     return runs if len(runs) > 1 else rows["score"]
 
 
-def episodes(game, agent):
-    """Of the study `strong`, with a row for each run."""
-    rows = pd.read_csv(REFERENCE / "strong/scores.csv").query("game == @game & agent == @agent")
+def episodes(game, agent, study="strong"):
+    """With a row for each run."""
+    rows = pd.read_csv(REFERENCE / study / "scores.csv").query("game == @game & agent == @agent")
     return rows.pivot_table("score", "replicate", "episode").to_numpy()
 
 
@@ -51,6 +52,7 @@ def lead(first, second, confidence=0.95):
 @pytest.mark.parametrize(
     "run",
     [
+        "equal-budget/qbert/ram/wann_motif/0",
         "mone-2023/qbert/ram/wann/0",
         "strong/qbert/ram/linear_cma/0",
         "strong/qbert/ram/wann_finetuned/1",
@@ -87,6 +89,7 @@ def test_every_table_is_the_one_that_the_kept_episodes_give():
 def test_the_tables_agree_with_scipy(game):
     shown = {"strong": ["random", "wann_finetuned", "linear_cma"]}
     shown["workstation"] = ["wann", "wann_finetuned", "dqn", "a2c", "ppo"]
+    shown["equal-budget"] = ["blind", "wann_motif"]
     for study, agents in shown.items():
         for values in (sample(study, game, agent) for agent in agents):
             margin = stats.t.ppf(0.975, len(values) - 1) * values.sem()
@@ -94,6 +97,46 @@ def test_the_tables_agree_with_scipy(game):
     for opponent in ("random", "linear_cma"):
         pair = (episodes(game, agent) for agent in ("wann_finetuned", opponent))
         assert "| {} {} |".format(*lead(*pair)) in PAGE
+    pair = (episodes(game, agent, "equal-budget") for agent in ("wann_motif", "blind"))
+    assert "<br>{} {}".format(*lead(*pair)) in PAGE
+
+
+def test_what_the_page_says_of_equal_budget_follows_from_the_kept_episodes():
+    mones_ppo = {"battle_zone": 12030, "double_dunk": -1.31, "name_this_game": 2954}
+    mones_ppo |= {"phoenix": 909, "qbert": 1207}
+    for game, score in mones_ppo.items():
+        assert sample("equal-budget", game, "wann_motif").mean() > score
+        assert (sample("equal-budget", game, "blind").mean() > score) == (game != "double_dunk")
+    wann, blind = (sample("equal-budget", "qbert", agent) for agent in ("wann_motif", "blind"))
+    assert f"one run of {wann.max():,.0f} " in PAGE
+    assert f"median run scores {wann.median():,.0f}, and `blind`'s {blind.median():,.0f}." in PAGE
+    (row,) = re.findall(r"`wann_motif` vs `blind` \|(.*?)<!-- end -->", PAGE)
+    wins = [game for game, cell in zip(mones_ppo, row.split("|"), strict=False) if "beats" in cell]
+    assert wins == ["name_this_game"]
+
+
+def test_every_trained_run_of_equal_budget_kept_to_its_10m_steps():
+    runs = pd.read_csv(REFERENCE / "equal-budget/runs.csv")
+    steps = runs.query("agent not in ['random', 'constant']")["steps"]
+    assert len(steps) and steps.between(9.5e6, 10e6).all()
+
+
+@pytest.mark.parametrize(
+    ("study", "agent", "values"),
+    [
+        ("pilot-ppo", "ppo", "scaled all_bits standardised 0p00025 0p001"),
+        ("pilot-ppo", "ppo_next", "0p001 0p0025 256 256x256"),
+        ("pilot-linear", "linear_cma", "bits scaled standardised all_bits 16 64"),
+    ],
+)
+def test_the_pilots_figures_follow_from_their_kept_episodes(study, agent, values):
+    runs = pd.read_csv(REFERENCE / study / "scores.csv").groupby(["agent", "game"])["score"].mean()
+    names = [name.split("-") for name, _ in runs.index]
+    means = (
+        stats.gmean(runs[[name[0] == agent and value in name for name in names]])
+        for value in values.split()
+    )
+    assert re.search(".*".join(rf"\({mean:,.0f}\)" for mean in means), PAGE)
 
 
 def test_the_second_look_at_phoenix_follows_from_the_kept_episodes():
