@@ -42,7 +42,9 @@ def episodes(game, agent, study="strong"):
 def lead(first, second, confidence=0.95):
     """Welch's interval on the runs, widened by the episodes' paired differences."""
     runs = [side.mean(axis=1) for side in (first, second) if len(side) > 1]
-    freedom = stats.ttest_ind(*runs, equal_var=False).df if runs[1:] else len(first) - 1
+    freedom = len(first) - 1
+    if runs[1:]:  # Welch's, but at most the runs less three, as statistics.md says
+        freedom = min(stats.ttest_ind(*runs, equal_var=False).df, len(first) + len(second) - 3)
     paired = first.mean(axis=0) - second.mean(axis=0)
     error = math.hypot(*map(stats.sem, [*runs, paired]))
     low, high = stats.t.interval(confidence, freedom, paired.mean(), error)
