@@ -39,6 +39,16 @@ def test_runs_are_averaged_at_equal_steps_and_keep_their_last_score(tmp_path):
     assert scores == pytest.approx([(100 + 300) / 2, (200 + 400) / 2, (200 + 600) / 2], rel=1e-3)
 
 
+def test_a_figure_names_its_game_and_its_axis_spans_what_is_drawn(tmp_path):
+    study = FakeStudy(tmp_path).add("qbert", "random", around(0)).add("qbert", "ppo", around(0, 0))
+    add_curve(study, "qbert", "ppo/0", {10: 0, None: 200})
+    add_curve(study, "qbert", "ppo/1", {10_000: 300, None: 600})
+    panels = [plot.figure.axes[0] for plot in plots_of(study)]
+    assert [axes.get_title() for axes in panels] == ["Q*bert, on RAM", "Across games, on RAM"]
+    for first, last in (axes.get_xlim() for axes in panels):
+        assert 5000 < first < 10_000 and 10_000_000 < last < 20_000_000
+
+
 def test_a_glitch_is_named_in_the_captions_and_beside_the_verdicts(tmp_path):
     study = FakeStudy(tmp_path).add("qbert", "ppo", around(50_000), glitched=2)
     study.add("qbert", "dqn", around(500))

@@ -1,6 +1,6 @@
 """Sample efficiency: every trained agent's score against its steps, on one pair of axes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,9 +39,8 @@ def in_game(game: Game, colours: Colours) -> Iterator[Plot]:
     if not curves:
         return
     control = game.random_control
-    figure, grid = _panels(
-        curves, "Score", colours, random=control.scores.mean() if control else None
-    )
+    random = control.scores.mean() if control else None
+    figure, grid = _panels(curves, game.title, "Score", colours, random)
     for entry, runs in curves.items():
         steps = common_steps(runs)
         scores = scores_at(steps, runs)
@@ -49,6 +48,7 @@ def in_game(game: Game, colours: Colours) -> Iterator[Plot]:
         _draw(axes, steps, scores.mean(axis=1), scores.min(axis=1), scores.max(axis=1), colour)
         if len(runs) == 1:
             axes.plot(steps, scores, ".", color=colour, markersize=3)
+    _span_the_steps(grid.values())
     rows = pd.concat(
         curve.assign(**entry.identity, replicate=run.replicate)
         for entry, runs in curves.items()
@@ -83,7 +83,7 @@ def across_games(study: Study, colours: Colours) -> Iterator[Plot]:
     if not lines:
         return
     drawn = {entry: curves[entry] for entries in lines for entry in entries}
-    figure, grid = _panels(drawn, "Per cent of human", colours, random=0.0)
+    figure, grid = _panels(drawn, "Across games", "Per cent of human", colours, random=0.0)
     rows = []
     for entries in lines:
         steps = common_steps([curve for entry in entries for curve in curves[entry]])
@@ -98,6 +98,7 @@ def across_games(study: Study, colours: Colours) -> Iterator[Plot]:
             | interval_columns("per_cent_of_human", estimate)
             for at, estimate in zip(steps, estimates, strict=True)
         ]
+    _span_the_steps(grid.values())
     caption = (
         f"Sample efficiency over {counted(max(map(len, lines)), 'game')}: the interquartile mean of"
         " all runs, with pointwise 95% stratified bootstrap bands where each game has several."
@@ -138,16 +139,24 @@ def _left_out(game: Game, curves: dict[Entry, list[Curve]]) -> str:
 
 
 def _panels(
-    curves: dict[Entry, list[Curve]], ylabel: str, colours: Colours, random: float | None
+    curves: Collection[Entry], subject: str, ylabel: str, colours: Colours, random: float | None
 ) -> tuple[Figure, dict[str, Axes]]:
     observations = list(dict.fromkeys(entry.observation for entry in curves))
     names = {entry.agent: entry.name for entry in curves}
     legend: dict[str, Artist] = {names[a]: line(colours[a]) for a in colours if a in names}
     if random is not None:
         legend["Random play"] = line(GREY, **_RANDOM_LINE)
-    titles = [f"On {OBSERVATION_TITLES[each]}" for each in observations]
+    titles = [f"{subject}, on {OBSERVATION_TITLES[each]}" for each in observations]
     figure, grid = panels(titles, "Steps taken", ylabel, legend, height=2.1)
-    steps = np.concatenate([curve["steps"] for runs in curves.values() for curve in runs])
+    if random is not None:
+        for axes in grid:
+            axes.axhline(random, color=GREY, **_RANDOM_LINE)
+    return figure, dict(zip(observations, grid, strict=True))
+
+
+def _span_the_steps(grid: Collection[Axes]) -> None:
+    """One log axis for all panels, over what is drawn: a line starts where all its runs have."""
+    steps = np.concatenate([axes.dataLim.intervalx for axes in grid])
     first, last = max(steps.min(), 1) / _MARGIN, max(steps.max(), 1) * _MARGIN
     for axes in grid:
         axes.set(xscale="log", xlim=(first, last))
@@ -155,9 +164,6 @@ def _panels(
         axes.xaxis.set_major_formatter(abbreviated)
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.tick_params(which="minor", length=1.5, width=0.4)
-        if random is not None:
-            axes.axhline(random, color=GREY, **_RANDOM_LINE)
-    return figure, dict(zip(observations, grid, strict=True))
 
 
 def _draw(
