@@ -91,7 +91,7 @@ def test_every_table_is_the_one_that_the_kept_episodes_give():
 def test_the_tables_agree_with_scipy(game):
     shown = {"strong": ["random", "wann_finetuned", "linear_cma"]}
     shown["workstation"] = ["wann", "wann_finetuned", "dqn", "a2c", "ppo"]
-    shown["equal-budget"] = ["blind", "wann_motif"]
+    shown["equal-budget"] = ["blind", "wann_motif", "ppo"]
     for study, agents in shown.items():
         for values in (sample(study, game, agent) for agent in agents):
             margin = stats.t.ppf(0.975, len(values) - 1) * values.sem()
@@ -112,15 +112,56 @@ def test_what_the_page_says_of_equal_budget_follows_from_the_kept_episodes():
     wann, blind = (sample("equal-budget", "qbert", agent) for agent in ("wann_motif", "blind"))
     assert f"one run of {wann.max():,.0f} " in PAGE
     assert f"median run scores {wann.median():,.0f}, and `blind`'s {blind.median():,.0f}." in PAGE
-    (row,) = re.findall(r"`wann_motif` vs `blind` \|(.*?)<!-- end -->", PAGE)
+    (row,) = re.findall(r"`wann_motif` vs `blind` \|(.*?)\| `wann_motif` vs", PAGE)
     wins = [game for game, cell in zip(mones_ppo, row.split("|"), strict=False) if "beats" in cell]
     assert wins == ["name_this_game"]
 
 
+def test_ppo_stalls_in_two_games_and_has_the_higher_mean_in_the_others():
+    rows = pd.read_csv(REFERENCE / "equal-budget/scores.csv").query("agent == 'ppo'")
+    stalls = rows.groupby(["game", "replicate"])["stalled"].mean().unstack() >= 0.5
+    assert stalls.shape == (5, 2) and "has two of PPO's five runs" in PAGE
+    leads = {}
+    for game, runs in stalls.iterrows():
+        wann, ppo = (sample("equal-budget", game, agent) for agent in ("wann_motif", "ppo"))
+        leads[game] = wann.mean() - ppo.mean()
+        assert set(runs) == {game in ("double_dunk", "name_this_game")} == {leads[game] > 0}
+    assert f"Against their real scores it is {leads['double_dunk']:.1f}." in PAGE
+
+
+def test_the_page_says_when_ppo_began_to_stall():
+    curves = pd.read_csv(REFERENCE / "equal-budget/curve.csv").query("agent == 'ppo'")
+    assert curves.query("game == 'double_dunk' & steps >= 500_000")["stalls"].all()
+    history = pd.read_csv(REFERENCE / "equal-budget/history.csv")
+    scored = history.query("agent == 'ppo' & game == 'name_this_game' & score > 0")
+    first, second = scored.groupby("replicate")["steps"].max() / 1e6
+    assert f"one after {first:.1f}M steps, and one after {second:.1f}M." in PAGE
+
+
+def test_what_the_page_says_of_the_runs_with_fire_pressed():
+    first, second, third = sample("ppo-press-fire", "name_this_game", "ppo")
+    assert f"Two runs play on, and score {first:,.0f} and {second:,.0f}," in PAGE
+    assert max(first, second) < sample("equal-budget", "name_this_game", "wann_motif").min()
+    assert third == 0
+
+
+def test_the_runs_with_fire_pressed_differ_from_equal_budgets_in_nothing_else():
+    def task(study):
+        jobs = plan_of(REFERENCE / study).game("name_this_game").jobs.values()
+        (job,) = (job for job in jobs if job.record.endswith("ppo/0/baseline.record.json"))
+        return job.task.model_dump()
+
+    expected = task("equal-budget") | {"total_steps": 10_000_000}  # FIRE's steps count too
+    expected["learner"]["press_fire"] = True
+    assert task("ppo-press-fire") == expected
+
+
 def test_every_trained_run_of_equal_budget_kept_to_its_10m_steps():
     runs = pd.read_csv(REFERENCE / "equal-budget/runs.csv")
-    steps = runs.query("agent not in ['random', 'constant']")["steps"]
+    steps = runs.query("agent not in ['random', 'constant', 'ppo']")["steps"]
     assert len(steps) and steps.between(9.5e6, 10e6).all()
+    assert set(runs.query("agent == 'ppo'")["steps"]) == {10_000_928}
+    assert "PPO takes 928 more" in PAGE
 
 
 @pytest.mark.parametrize(
