@@ -3,6 +3,7 @@
 import math
 import re
 
+import ale_py
 import pandas as pd
 import pytest
 import write_tables
@@ -143,6 +144,17 @@ def test_what_the_page_says_of_the_runs_with_fire_pressed():
     assert f"Two runs play on, and score {first:,.0f} and {second:,.0f}," in PAGE
     assert max(first, second) < sample("equal-budget", "name_this_game", "wann_motif").min()
     assert third == 0
+
+
+@pytest.mark.parametrize(("presses", "starts"), [(range(80), False), ([100], True)])
+def test_name_this_game_ignores_fire_at_first(presses, starts):
+    env = ale_py.AtariEnv("name_this_game", obs_type="ram", repeat_action_probability=0)
+    _, info = env.reset(seed=0)
+    lives = info["lives"]
+    for step in range(600):
+        *_, info = env.step(int(step in presses))
+    assert (info["lives"] < lives) == starts
+    assert "ignores FIRE for its first 80 steps" in PAGE
 
 
 def test_the_runs_with_fire_pressed_differ_from_equal_budgets_in_nothing_else():

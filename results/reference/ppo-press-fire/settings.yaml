@@ -1,4 +1,4 @@
-# The PPO of `equal-budget` stops pressing FIRE to start Name This Game. Here that is done for it.
+# The PPO of `equal-budget` stops pressing FIRE to start Name This Game. Here it has `press_fire`.
 # These three runs were planned after two of that study's had been scored. They give no verdict.
 
 study: ppo-press-fire
