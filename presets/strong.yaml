@@ -1,4 +1,4 @@
-# A search on RAM that is meant to beat the controls: see docs/explanation/results.md for the trials behind it.
+# A sparse search on RAM's bits, beside a linear policy. The preset equal-budget runs the same search for longer.
 # `budget.steps` is all that one run may take. Set it to 10M for the full study's budget.
 
 study: strong

@@ -132,7 +132,8 @@ def test_the_rules_hold_for_scores_and_lives_that_random_play_does_not_reach(gam
 
 
 @pytest.mark.parametrize(
-    "run", archived_champions("*/*/ram/*/*" if LONG_PLAY else "strong/*/ram/wann_finetuned/0")
+    "run",
+    archived_champions("*/*/ram/*/*" if LONG_PLAY else "equal-budget/*/ram/wann_finetuned/0"),
 )
 def test_a_kept_champions_whole_game_equals_ales_at_every_frame(run, tmp_path):
     champion = load_champion(unpack(run, tmp_path) / "champion.json")

@@ -13,7 +13,8 @@ from wann_atari.settings.tasks import EvolutionTask
 from wann_atari.wann.files import load_champion
 from wann_atari.wann.jobs import evolve_wann
 
-KEPT = Path(__file__).parents[2] / "results/reference"
+KEPT = Path(__file__).parents[2] / "results/reference/workstation/qbert"
+RACED = Path(__file__).with_name("raced_on_ale")  # the preset strong's first search in Q*bert
 # LONG_PLAY=1 repeats each run whole, and compares the champions as well.
 LONG_PLAY = bool(os.environ.get("LONG_PLAY"))
 
@@ -28,14 +29,13 @@ def genes_in(folder):
     return {key: value for key, value in champion.items() if key != "origin"}
 
 
-@pytest.mark.parametrize("study", ["strong", "workstation"])
-def test_a_kept_search_is_repeated_exactly(study, tmp_path):
-    kept = KEPT / study / "qbert/ram/wann/0"
+@pytest.mark.parametrize("kept", [RACED, KEPT / "ram/wann/0"], ids=["raced", "default"])
+def test_a_kept_search_is_repeated_exactly(kept, tmp_path):
     record = read_record(kept / "evolution.record.json")
     settings = record.settings
     if not LONG_PLAY:
         settings["search"]["steps"] //= 20
-    upstream = {"importance": KEPT / study / "qbert/importance"} if record.upstream else {}
+    upstream = {"importance": KEPT / "importance"} if record.upstream else {}
     outcome = evolve_wann(EvolutionTask(**settings), Workspace(tmp_path, upstream=upstream))
     assert outcome.details["emulator"] == "console"
     history = history_in(tmp_path)

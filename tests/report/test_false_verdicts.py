@@ -51,8 +51,8 @@ def one_of_two_buttons(random, runs):
 
 @cache
 def phoenix_runs():
-    plays = pd.read_csv(CHECKOUT / "results/reference/strong/scores.csv")
-    plays = plays.query("game == 'phoenix' and agent == 'wann_finetuned'")
+    plays = pd.read_csv(CHECKOUT / "results/reference/equal-budget/scores.csv")
+    plays = plays.query("game == 'phoenix' and agent == 'wann_motif'")
     return plays.pivot_table("score", "replicate", "episode").to_numpy()
 
 

@@ -18,6 +18,7 @@ from wann_atari.study.plan import Plan
 
 PAGE = " ".join((CHECKOUT / "docs/explanation/results.md").read_text().replace("−", "-").split())
 RUN = ["game", "observation", "agent", "replicate"]
+WIN, LOSS, UNDECIDED = "**beats**", "**loses to**", "cannot tell"
 
 
 def kept_scores(run):
@@ -34,13 +35,14 @@ def sample(study, game, agent):
     return runs if len(runs) > 1 else rows["score"]
 
 
-def episodes(game, agent, study="strong"):
-    """With a row for each run."""
-    rows = pd.read_csv(REFERENCE / study / "scores.csv").query("game == @game & agent == @agent")
+def episodes(game, agent):
+    """Those of equal-budget, with a row for each run."""
+    rows = pd.read_csv(REFERENCE / "equal-budget/scores.csv")
+    rows = rows.query("game == @game & agent == @agent")
     return rows.pivot_table("score", "replicate", "episode").to_numpy()
 
 
-def lead(first, second, confidence=0.95):
+def lead(first, second):
     """Welch's interval on the runs, widened by the episodes' paired differences."""
     runs = [side.mean(axis=1) for side in (first, second) if len(side) > 1]
     freedom = len(first) - 1
@@ -48,18 +50,22 @@ def lead(first, second, confidence=0.95):
         freedom = min(stats.ttest_ind(*runs, equal_var=False).df, len(first) + len(second) - 3)
     paired = first.mean(axis=0) - second.mean(axis=0)
     error = math.hypot(*map(stats.sem, [*runs, paired]))
-    low, high = stats.t.interval(confidence, freedom, paired.mean(), error)
+    low, high = stats.t.interval(0.95, freedom, paired.mean(), error)
     return f"{paired.mean():,.0f}", f"({low:,.0f} to {high:,.0f})"
+
+
+def verdicts_of(pair):
+    """For the five games, in the alphabet's order."""
+    return re.findall(r"\| ([^|]*)<br>", PAGE[PAGE.index(f"| {pair} |") :])[:5]
 
 
 @pytest.mark.parametrize(
     "run",
     [
         "equal-budget/qbert/ram/wann_motif/0",
+        "equal-budget/qbert/ram/wann_finetuned/1",
+        "equal-budget/phoenix/ram/wann_finetuned/4",
         "mone-2023/qbert/ram/wann/0",
-        "strong/qbert/ram/linear_cma/0",
-        "strong/qbert/ram/wann_finetuned/1",
-        "strong/phoenix/ram/wann_finetuned/9",
         "workstation/battle_zone/ram/wann_finetuned/2",
         "workstation/qbert/ram/wann/2",
         "workstation/qbert/ram/wann_finetuned/1",
@@ -90,9 +96,10 @@ def test_every_table_is_the_one_that_the_kept_episodes_give():
 
 @pytest.mark.parametrize("game", ["battle_zone", "name_this_game", "phoenix", "qbert"])
 def test_the_tables_agree_with_scipy(game):
-    shown = {"strong": ["random", "wann_finetuned", "linear_cma"]}
-    shown["workstation"] = ["wann", "wann_finetuned", "dqn", "a2c", "ppo"]
-    shown["equal-budget"] = ["blind", "wann_motif", "ppo"]
+    shown = {
+        "equal-budget": ["random", "blind", "wann_motif", "wann_finetuned", "linear_cma", "ppo"],
+        "workstation": ["wann", "wann_finetuned", "dqn", "a2c", "ppo"],
+    }
     for study, agents in shown.items():
         for values in (sample(study, game, agent) for agent in agents):
             margin = stats.t.ppf(0.975, len(values) - 1) * values.sem()
@@ -100,8 +107,8 @@ def test_the_tables_agree_with_scipy(game):
     for opponent in ("random", "linear_cma"):
         pair = (episodes(game, agent) for agent in ("wann_finetuned", opponent))
         assert "| {} {} |".format(*lead(*pair)) in PAGE
-    pair = (episodes(game, agent, "equal-budget") for agent in ("wann_motif", "blind"))
-    assert "<br>{} {}".format(*lead(*pair)) in PAGE
+    for pair in [("wann_motif", "blind"), ("wann_motif", "ppo"), ("wann_finetuned", "ppo")]:
+        assert "<br>{} {}".format(*lead(*(episodes(game, agent) for agent in pair))) in PAGE
 
 
 def test_what_the_page_says_of_equal_budget_follows_from_the_kept_episodes():
@@ -113,21 +120,37 @@ def test_what_the_page_says_of_equal_budget_follows_from_the_kept_episodes():
     wann, blind = (sample("equal-budget", "qbert", agent) for agent in ("wann_motif", "blind"))
     assert f"one run of {wann.max():,.0f} " in PAGE
     assert f"median run scores {wann.median():,.0f}, and `blind`'s {blind.median():,.0f}." in PAGE
-    (row,) = re.findall(r"`wann_motif` vs `blind` \|(.*?)\| `wann_motif` vs", PAGE)
-    wins = [game for game, cell in zip(mones_ppo, row.split("|"), strict=False) if "beats" in cell]
-    assert wins == ["name_this_game"]
+
+
+def test_the_pages_opening_follows_from_its_verdicts():
+    assert verdicts_of("`wann_motif` vs `blind`") == [UNDECIDED, WIN, WIN, UNDECIDED, UNDECIDED]
+    assert verdicts_of("`wann_motif` vs `ppo`") == [LOSS, WIN, WIN, UNDECIDED, LOSS]
+    assert verdicts_of("`wann_finetuned` vs `ppo`") == [LOSS, UNDECIDED, WIN, LOSS, UNDECIDED]
+
+
+def test_what_the_page_says_of_the_finetuned_wann():
+    replays = pd.read_csv(REFERENCE / "equal-budget/frozen.csv").query("agent == 'wann_finetuned'")
+    for game in ("battle_zone", "name_this_game", "phoenix", "qbert"):
+        assert episodes(game, "wann_finetuned").mean() < episodes(game, "blind").mean()
+        _, interval = lead(episodes(game, "wann_finetuned"), episodes(game, "linear_cma"))
+        assert interval.count("-") == 1
+        lost = replays[replays["game"] == game].set_index("replicate").eval("score - blind_score")
+        assert stats.ttest_1samp(lost.groupby("replicate").mean(), 0).pvalue > 0.05
+    weights = pd.read_csv(REFERENCE / "equal-budget/runs.csv").groupby("agent")["parameters"]
+    few, (many,) = weights.get_group("wann_finetuned"), weights.get_group("linear_cma").unique()
+    assert f"{few.min():.0f} to {few.max():.0f} weights, against `linear_cma`'s {many:,.0f}" in PAGE
 
 
 def test_ppo_stalls_in_two_games_and_has_the_higher_mean_in_the_others():
     rows = pd.read_csv(REFERENCE / "equal-budget/scores.csv").query("agent == 'ppo'")
     stalls = rows.groupby(["game", "replicate"])["stalled"].mean().unstack() >= 0.5
-    assert stalls.shape == (5, 2) and "has two of PPO's five runs" in PAGE
+    assert stalls.shape == (5, 3) and "has three of PPO's five runs" in PAGE
     leads = {}
     for game, runs in stalls.iterrows():
         wann, ppo = (sample("equal-budget", game, agent) for agent in ("wann_motif", "ppo"))
         leads[game] = wann.mean() - ppo.mean()
         assert set(runs) == {game in ("double_dunk", "name_this_game")} == {leads[game] > 0}
-    assert f"Against their real scores it is {leads['double_dunk']:.1f}." in PAGE
+    assert f"real scores, `wann_motif` leads by {leads['double_dunk']:.1f}." in PAGE
 
 
 def test_the_page_says_when_ppo_began_to_stall():
@@ -135,8 +158,8 @@ def test_the_page_says_when_ppo_began_to_stall():
     assert curves.query("game == 'double_dunk' & steps >= 500_000")["stalls"].all()
     history = pd.read_csv(REFERENCE / "equal-budget/history.csv")
     scored = history.query("agent == 'ppo' & game == 'name_this_game' & score > 0")
-    first, second = scored.groupby("replicate")["steps"].max() / 1e6
-    assert f"one after {first:.1f}M steps, and one after {second:.1f}M." in PAGE
+    last = scored.groupby("replicate")["steps"].max() / 1e6
+    assert f"after {last.min():.1f}M to {last.max():.1f}M steps." in PAGE
 
 
 def test_what_the_page_says_of_the_runs_with_fire_pressed():
@@ -194,32 +217,18 @@ def test_the_pilots_figures_follow_from_their_kept_episodes(study, agent, values
     assert re.search(".*".join(rf"\({mean:,.0f}\)" for mean in means), PAGE)
 
 
-def test_the_second_look_at_phoenix_follows_from_the_kept_episodes():
-    wann, random, linear = (
-        episodes("phoenix", agent) for agent in ("wann_finetuned", "random", "linear_cma")
-    )
-    for text in (
-        " ".join(lead(wann[:5], random)),
-        " ".join(lead(wann[5:], random)),
-        lead(wann, random, 0.975)[1],
-        lead(wann, linear, 0.975)[1],
-    ):
-        assert text in PAGE
-
-
 def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling():
     page = write_tables.filled("<!-- kept: leads workstation wann_finetuned ppo -->\n<!-- end -->")
     assert "| `ppo` | 1,356 | † | 594 |" in page
 
 
 def test_a_verdict_is_corrected_for_all_main_comparisons_and_its_interval_is_not():
-    page = write_tables.filled("<!-- kept: verdicts strong wann_finetuned -->\n<!-- end -->")
-    assert "linear_cma" not in page
-    (row,) = (line for line in page.replace("−", "-").splitlines() if "vs `random`" in line)
-    games = {"battle_zone": "cannot tell", "phoenix": "cannot tell", "qbert": "**beats**"}
-    for game, verdict in games.items():
-        value, interval = lead(episodes(game, "wann_finetuned"), episodes(game, "random"))
-        assert "-" not in interval and f"| {verdict}<br>{value} {interval} |" in row
+    page = write_tables.filled("<!-- kept: verdicts equal-budget wann_motif -->\n<!-- end -->")
+    assert "wann_finetuned" not in page
+    (row,) = (line for line in page.replace("−", "-").splitlines() if "vs `ppo`" in line)
+    for game, verdict in {"battle_zone": LOSS, "phoenix": UNDECIDED, "qbert": LOSS}.items():
+        value, interval = lead(episodes(game, "wann_motif"), episodes(game, "ppo"))
+        assert interval.count("-") == 2 and f"| {verdict}<br>{value} {interval} |" in row
 
 
 def test_a_single_run_gets_no_verdict():
@@ -230,10 +239,10 @@ def test_a_single_run_gets_no_verdict():
 @pytest.mark.parametrize(
     ("page", "cause"),
     [
-        ("<!-- kept: scores strong -->\ntext\n<!-- kept: scores strong -->\n<!-- end -->", "no <!"),
-        ("<!-- kept: score strong -->\n<!-- end -->", "one of scores"),
+        ("<!-- kept: scores one -->\ntext\n<!-- kept: scores mone-2023 -->\n<!-- end -->", "no <!"),
+        ("<!-- kept: score mone-2023 -->\n<!-- end -->", "one of scores"),
         ("<!-- kept: scores weak -->\n<!-- end -->", "weak/scores.csv"),
-        ("<!-- kept: scores strong ppo -->\n<!-- end -->", "the agent ppo"),
+        ("<!-- kept: scores mone-2023 ppo -->\n<!-- end -->", "the agent ppo"),
     ],
 )
 def test_a_faulty_request_for_a_table_is_refused(page, cause):

@@ -9,7 +9,7 @@ REFERENCE = CHECKOUT / "results/reference"
 
 
 def archived_champions(pattern):
-    """The runs, such as strong/qbert/ram/wann/0, that match and have a champion."""
+    """The runs, such as mone-2023/qbert/ram/wann/0, that match and have a champion."""
     files = []
     for archive in sorted(REFERENCE.glob("*/*/runs.tar.xz")):
         with tarfile.open(archive) as tar:
