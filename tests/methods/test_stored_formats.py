@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from support.cli import GAME, SETTINGS
+from support.cli import CHECKOUT, GAME, SETTINGS
 from wann_atari.jobs.freshness import Freshness, mismatch
 from wann_atari.report.partial import write_partial_tables
 from wann_atari.settings.load import load_settings
@@ -15,12 +15,17 @@ RUNS = [
     *("controls/random", "controls/constant", "ram/a2c/0"),
     *("ram/wann/0", "ram/wann_finetuned/0", "image/wann/0", "image/wann_finetuned/0"),
 ]
+ON_BITS = CHECKOUT / "tests/stored/format1-bits/qbert/ram"  # from the preset strong
 
 
-@pytest.mark.parametrize("run", RUNS)
+@pytest.mark.parametrize(
+    "run",
+    [*(Path(GAME, run) for run in RUNS), ON_BITS / "linear_cma/0", ON_BITS / "wann_finetuned/0"],
+    ids=lambda run: "/".join(run.parts[-5:]),
+)
 def test_a_stored_agent_repeats_its_stored_scores(run, folder, call):
-    call("evaluate", f"{GAME}/{run}", "--study-seeds", "-o", "again.csv")
-    again, stored = pd.read_csv("again.csv"), pd.read_csv(f"{GAME}/{run}/scores.csv")
+    call("evaluate", run, "--study-seeds", "-o", "again.csv")
+    again, stored = pd.read_csv("again.csv"), pd.read_csv(run / "scores.csv")
     pd.testing.assert_frame_equal(again, stored[again.columns])
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from support.cli import CHECKOUT
+from support.kept import REFERENCE
 from wann_atari.methods.method import Trait
 from wann_atari.methods.registry import method_for
 from wann_atari.report.results import Entry, Game, Run, Study
@@ -51,7 +51,7 @@ def one_of_two_buttons(random, runs):
 
 @cache
 def phoenix_runs():
-    plays = pd.read_csv(CHECKOUT / "results/reference/equal-budget/scores.csv")
+    plays = pd.read_csv(REFERENCE / "equal-budget/scores.csv")
     plays = plays.query("game == 'phoenix' and agent == 'wann_motif'")
     return plays.pivot_table("score", "replicate", "episode").to_numpy()
 
