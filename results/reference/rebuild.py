@@ -26,8 +26,8 @@ from wann_atari.study.plan import Plan
 
 
 def plan_of(kept: Path) -> Plan:
-    """Its settings lie over the preset of its name, if there is one."""
-    preset = [preset_path(kept.name)] if kept.name in preset_names() else []
+    """Its settings lie over the preset that its name starts with, if there is one."""
+    preset = [preset_path(name) for name in preset_names() if kept.name.startswith(name)]
     return Plan(load_settings(*preset, kept / "settings.yaml"))
 
 
