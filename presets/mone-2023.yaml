@@ -12,13 +12,14 @@ budget: {steps: null}
 
 evolution:
   episode: life
+  max_steps: 375  # inferred from his numbers of generations: see docs/explanation/results.md
   ram_inputs: truncated
   rank_by_connections: 0.2  # NEAT's rule
   rank_otherwise: mean
 
 evaluation:
   episodes: 10  # with each weight, as in Table 2
-  max_frames: 24000  # a rollout's 1,500 steps
+  max_frames: 6000  # a rollout's 375 steps
 
 overrides:  # the configuration that the thesis chose for each game
   battle_zone:

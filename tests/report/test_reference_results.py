@@ -19,6 +19,8 @@ from wann_atari.study.plan import Plan
 PAGE = " ".join((CHECKOUT / "docs/explanation/results.md").read_text().replace("−", "-").split())
 RUN = ["game", "observation", "agent", "replicate"]
 WIN, LOSS, UNDECIDED = "**beats**", "**loses to**", "cannot tell"
+GAMES = ["battle_zone", "double_dunk", "name_this_game", "phoenix", "qbert"]
+MONES_CAPS = {"mone-2023": "375", "mone-2023-1500": "1,500"}
 
 
 def kept_scores(run):
@@ -65,7 +67,8 @@ def verdicts_of(pair):
         "equal-budget/qbert/ram/wann_motif/0",
         "equal-budget/qbert/ram/wann_finetuned/1",
         "equal-budget/phoenix/ram/wann_finetuned/4",
-        "mone-2023/qbert/ram/wann/0",
+        "mone-2023/name_this_game/ram/wann/0",
+        "mone-2023-1500/qbert/ram/wann/0",
         "workstation/battle_zone/ram/wann_finetuned/2",
         "workstation/qbert/ram/wann/2",
         "workstation/qbert/ram/wann_finetuned/1",
@@ -215,6 +218,30 @@ def test_the_pilots_figures_follow_from_their_kept_episodes(study, agent, values
         for value in values.split()
     )
     assert re.search(".*".join(rf"\({mean:,.0f}\)" for mean in means), PAGE)
+
+
+def test_the_thesis_preset_has_the_cap_whose_generations_lie_nearer_the_thesis():
+    his = pd.Series({"battle_zone": 500, "name_this_game": 160})
+    distances = []
+    for study, cap in MONES_CAPS.items():
+        history = pd.read_csv(REFERENCE / study / "history.csv")
+        means = history.groupby(["game", "replicate"])["generation"].max().groupby("game").mean()
+        cells = " | ".join(f"{mean:.0f}" for mean in means[:"name_this_game"])
+        assert f"| A cap of {cap} steps | {cells} |" in PAGE
+        distances.append((means[his.index] / his).map(math.log).abs().mean())
+    assert distances[0] < distances[1]
+
+
+def test_the_gap_to_mones_table_follows_from_the_kept_episodes():
+    his = pd.Series([416.66, -2, 591, 163.5, 110.83], GAMES)
+    for study, cap in MONES_CAPS.items():
+        rows = pd.read_csv(REFERENCE / study / "scores.csv").query("agent == 'wann'")
+        ours = rows.groupby("game")["first_life_score"].mean()
+        cells = " | ".join(f"{lead:,.{int(lead < 1)}f}" for lead in ours - his)
+        assert f"| Ours less his, with a cap of {cap} | {cells} |" in PAGE
+        ratios = (ours / his).drop("double_dunk")
+        claim = f"our means are {ratios.min():.1f} to {ratios.max():.1f} times his"
+        assert (claim in PAGE) == (study == "mone-2023")
 
 
 def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling():

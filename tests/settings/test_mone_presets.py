@@ -28,6 +28,7 @@ def test_the_thesis_preset_is_five_evolutions_with_its_own_configurations():
     for task in tasks:
         assert (task.protocol.frame_skip, task.search.ram_inputs) == (16, "truncated")
         assert (task.search.steps, task.search.episode) == (10_000_000, "life")
+        assert task.search.max_steps == 375
 
 
 def test_the_workstation_preset_has_three_runs_of_a_wann_and_one_of_each_baseline():
