@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import gymnasium
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from gymnasium import spaces
 from stable_baselines3.common.buffers import NStepReplayBuffer, ReplayBuffer
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.dqn.policies import DQNPolicy
 from torch import nn
 
 from support.baselines import small_task
@@ -107,6 +110,23 @@ def test_our_policy_computes_what_stable_baselines3_s_does(observation):
     draws = ours(inputs[:1].expand(1000, *inputs.shape[1:]))[0]
     chances = stock.get_distribution(inputs[:1]).distribution.probs[0]
     torch.testing.assert_close(draws.bincount(minlength=5) / 1000, chances, atol=0.04, rtol=0)
+
+
+@pytest.mark.parametrize("observation", ["ram", "image"])
+def test_dqn_learns_the_same_bits_with_stable_baselines3_s_policy(observation, monkeypatch):
+    def trained():
+        task = small_task("dqn", observation)
+        with closing(Environments(task)) as environments:
+            return build_model(task, environments, "cpu").learn(200).policy
+
+    ours = trained()
+    monkeypatch.setattr("wann_atari.baselines.models.AtariQPolicy", DQNPolicy)
+    stock = trained()
+    assert type(ours) is not type(stock)
+    torch.testing.assert_close(ours.state_dict(), stock.state_dict(), rtol=0, atol=0)
+    batch = np.random.default_rng(0).integers(256, size=(3, *space_of(observation).shape))
+    for given in (batch.astype(np.uint8), batch[0].astype(np.uint8)):
+        np.testing.assert_array_equal(ours.predict(given)[0], stock.predict(given)[0], strict=True)
 
 
 def test_ram_reaches_the_network_as_byte_over_255():

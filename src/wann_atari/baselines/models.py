@@ -9,10 +9,9 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
-from stable_baselines3.dqn.policies import DQNPolicy
 
 from wann_atari.baselines.networks import policy_arguments
-from wann_atari.baselines.policy import AtariPolicy
+from wann_atari.baselines.policy import AtariPolicy, AtariQPolicy
 from wann_atari.baselines.replay import (
     FrameReplayBuffer,
     NStepFrameReplayBuffer,
@@ -68,7 +67,7 @@ def build_model(
             arguments["replay_buffer_class"] = FrameReplayBuffer
     if algorithm is not A2C:
         policy["optimizer_kwargs"] = {"fused": True} | ({"eps": 1e-5} if algorithm is PPO else {})
-    kind: Any = DQNPolicy if algorithm is DQN else AtariPolicy
+    kind: Any = AtariQPolicy if algorithm is DQN else AtariPolicy
     model = algorithm(
         kind, environments, policy_kwargs=policy, seed=task.seed, device=device, **arguments
     )

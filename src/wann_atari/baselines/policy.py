@@ -1,9 +1,11 @@
-"""Stable-Baselines3's actor-critic policy, without its overhead at every step."""
+"""Stable-Baselines3's policies, without their overhead at every step."""
 
 from typing import Any
 
+import numpy as np
 import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor
 
 
@@ -38,3 +40,23 @@ class AtariPolicy(ActorCriticPolicy):
     def _assess(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         actor, critic = self.mlp_extractor(self.extract_features(obs))
         return self.action_net(actor).log_softmax(dim=1), self.value_net(critic)
+
+
+class AtariQPolicy(DQNPolicy):
+    """DQN asks for one action at a time, so on RAM the checks around it cost more than the sums."""
+
+    @torch.no_grad()
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: np.ndarray | None = None,
+        deterministic: bool = False,
+    ) -> tuple[np.ndarray, Any]:
+        if np.shape(observation)[1:] != self.observation_space.shape:
+            return super().predict(observation, state, episode_start, deterministic)
+        values = self.q_net(torch.as_tensor(observation, device=self.device))
+        return values.argmax(dim=1).cpu().numpy(), state
+
+    def set_training_mode(self, mode: bool) -> None:
+        """No layer here behaves differently in training, so none needs to be told."""
