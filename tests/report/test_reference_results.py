@@ -2,11 +2,13 @@
 
 import math
 import re
+import shutil
 
 import ale_py
 import pandas as pd
 import pytest
 import write_tables
+from archive import ARCHIVE, pack, unpacked
 from rebuild import plan_of
 from scipy import stats
 
@@ -127,8 +129,8 @@ def test_what_the_page_says_of_equal_budget_follows_from_the_kept_episodes():
 
 def test_the_pages_opening_follows_from_its_verdicts():
     assert verdicts_of("`wann_motif` vs `blind`") == [UNDECIDED, WIN, WIN, UNDECIDED, UNDECIDED]
-    assert verdicts_of("`wann_motif` vs `ppo`") == [LOSS, WIN, WIN, UNDECIDED, LOSS]
-    assert verdicts_of("`wann_finetuned` vs `ppo`") == [LOSS, UNDECIDED, WIN, LOSS, UNDECIDED]
+    assert verdicts_of("`wann_motif` vs `ppo`") == [LOSS, WIN, WIN, LOSS, LOSS]
+    assert verdicts_of("`wann_finetuned` vs `ppo`") == [LOSS, UNDECIDED, WIN, LOSS, LOSS]
 
 
 def test_what_the_page_says_of_the_finetuned_wann():
@@ -147,7 +149,7 @@ def test_what_the_page_says_of_the_finetuned_wann():
 def test_ppo_stalls_in_two_games_and_has_the_higher_mean_in_the_others():
     rows = pd.read_csv(REFERENCE / "equal-budget/scores.csv").query("agent == 'ppo'")
     stalls = rows.groupby(["game", "replicate"])["stalled"].mean().unstack() >= 0.5
-    assert stalls.shape == (5, 3) and "has three of PPO's five runs" in PAGE
+    assert stalls.shape == (5, 5)
     leads = {}
     for game, runs in stalls.iterrows():
         wann, ppo = (sample("equal-budget", game, agent) for agent in ("wann_motif", "ppo"))
@@ -158,7 +160,7 @@ def test_ppo_stalls_in_two_games_and_has_the_higher_mean_in_the_others():
 
 def test_the_page_says_when_ppo_began_to_stall():
     curves = pd.read_csv(REFERENCE / "equal-budget/curve.csv").query("agent == 'ppo'")
-    assert curves.query("game == 'double_dunk' & steps >= 500_000")["stalls"].all()
+    assert curves.query("game == 'double_dunk' & steps >= 1_000_000")["stalls"].all()
     history = pd.read_csv(REFERENCE / "equal-budget/history.csv")
     scored = history.query("agent == 'ppo' & game == 'name_this_game' & score > 0")
     last = scored.groupby("replicate")["steps"].max() / 1e6
@@ -249,12 +251,18 @@ def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling()
     assert "| `ppo` | 1,356 | † | 594 |" in page
 
 
-def test_a_verdict_is_corrected_for_all_main_comparisons_and_its_interval_is_not():
-    page = write_tables.filled("<!-- kept: verdicts equal-budget wann_motif -->\n<!-- end -->")
+def test_a_verdict_is_corrected_for_all_main_comparisons_and_its_interval_is_not(tmp_path):
+    # With three runs of PPO, the correction decides the verdict in Phoenix.
+    study = shutil.copytree(REFERENCE / "equal-budget", tmp_path / "equal-budget")
+    for archive in study.glob(f"*/{ARCHIVE}"):
+        files = unpacked(archive)
+        pack({name: files[name] for name in files if not re.search("/ppo/[34]/", name)}, archive)
+    request = "<!-- kept: verdicts equal-budget wann_motif -->\n<!-- end -->"
+    page = write_tables.filled(request, tmp_path)
     assert "wann_finetuned" not in page
     (row,) = (line for line in page.replace("−", "-").splitlines() if "vs `ppo`" in line)
     for game, verdict in {"battle_zone": LOSS, "phoenix": UNDECIDED, "qbert": LOSS}.items():
-        value, interval = lead(episodes(game, "wann_motif"), episodes(game, "ppo"))
+        value, interval = lead(episodes(game, "wann_motif"), episodes(game, "ppo")[:3])
         assert interval.count("-") == 2 and f"| {verdict}<br>{value} {interval} |" in row
 
 
