@@ -29,7 +29,7 @@ from wann_atari.study.resolved import from_here, resolved_text, with_paths
 
 REFERENCE = Path(__file__).parent
 HISTORY_ROWS = 50
-LARGEST_FILE = 250_000  # bytes; models and VAEs are larger
+LARGEST_FILE = 250_000  # bytes; models and VAEs are larger, and a picture may be
 LARGEST_PACKED_AGENT = 40_000
 _NOT_MERGED = {"actions.csv", "weights.csv"}
 
@@ -100,7 +100,7 @@ def copy_whole(
         name = _name(path, source)
         if "/." in name or f"/{SNAPSHOTS}/" in name:
             continue  # a job's working files
-        if name in stale or path.stat().st_size > LARGEST_FILE:
+        if name in stale or (path.stat().st_size > LARGEST_FILE and path.suffix != ".png"):
             left_out.append(name)
             continue
         with atomic(target / name) as copy:

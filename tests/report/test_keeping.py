@@ -44,6 +44,14 @@ def test_a_kept_study_has_its_scores_costs_settings_and_champions(folder, call, 
     assert list(pd.read_csv("again.csv")["score"]) == list(stored["score"])
 
 
+def test_a_picture_is_kept_at_any_size(folder, monkeypatch):
+    monkeypatch.setattr("keep.LARGEST_FILE", 0)
+    picture = "qbert/vae/reconstructions.png"
+    kept = keep_stored()
+    assert list((kept / "qbert/vae").iterdir()) == [kept / picture]
+    assert (kept / picture).read_bytes() == Path("results/stored", picture).read_bytes()
+
+
 def test_a_curve_is_kept_as_means_and_only_while_it_is_current(folder):
     name = "qbert/ram/wann/0/curve"
     plan = Plan(load_settings(Path(SETTINGS), {"curves": {"episodes": 1}}))
