@@ -15,6 +15,7 @@ from scipy import stats
 from support.cli import CHECKOUT
 from support.kept import REFERENCE, unpack
 from wann_atari.core.errors import UserError
+from wann_atari.jobs.record import read_record
 from wann_atari.settings.load import load_settings
 from wann_atari.study.plan import Plan
 
@@ -244,6 +245,28 @@ def test_the_gap_to_mones_table_follows_from_the_kept_episodes():
         ratios = (ours / his).drop("double_dunk")
         claim = f"our means are {ratios.min():.1f} to {ratios.max():.1f} times his"
         assert (claim in PAGE) == (study == "mone-2023")
+
+
+def test_what_the_page_says_of_the_study_on_images():
+    study = REFERENCE / "rgb160"
+    runs = {agent: sample("rgb160", "qbert", agent) for agent in ("wann", "wann_finetuned", "ppo")}
+    for values in runs.values():
+        assert len(values) == 3 and values.mean() < sample("rgb160", "qbert", "blind").mean()
+        margin = stats.t.ppf(0.975, 2) * values.sem()
+        assert f"| {values.mean():,.0f} ±{margin:,.0f}" in PAGE
+    steps = pd.read_csv(study / "runs.csv").query("agent != 'random'")["steps"]
+    assert steps.between(0.98 * 2e6, 1.02 * 2e6).all()
+
+    replays = pd.read_csv(study / "frozen.csv").groupby(["agent", "replicate"]).mean(True)
+    for agent, reacts in {"wann_finetuned": False, "ppo": True}.items():
+        lost = replays.loc[agent].eval("score - blind_score")
+        assert (stats.ttest_1samp(lost, 0).pvalue < 0.05) == reacts
+    curve = pd.read_csv(study / "curve.csv").query("agent == 'ppo' & steps > 500_000")
+    assert curve.groupby("steps")["score"].mean().is_monotonic_increasing
+
+    vae = read_record(study / "qbert/vae/vae.record.json").details
+    assert f"{vae['frames']:,} frames and {vae['best_epoch']} epochs" in PAGE
+    assert len(pd.read_csv(study / "qbert/vae/history.csv")) == vae["best_epoch"]
 
 
 def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling():
