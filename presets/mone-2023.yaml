@@ -1,4 +1,4 @@
-# Mone (2023)'s five evolutions on RAM, as the published code ran them: see docs/explanation/method.md.
+# Mone (2023)'s five evolutions on RAM, with his code's protocol: see docs/explanation/departures.md.
 # Records are still confirmed as we do it. Read `first_life_score`, which is what Table 2 reports.
 
 study: mone-2023

@@ -245,6 +245,10 @@ def test_the_gap_to_mones_table_follows_from_the_kept_episodes():
         ratios = (ours / his).drop("double_dunk")
         claim = f"our means are {ratios.min():.1f} to {ratios.max():.1f} times his"
         assert (claim in PAGE) == (study == "mone-2023")
+    rows = pd.read_csv(REFERENCE / "mone-2023/scores.csv").query("agent == 'wann'")
+    runs = rows.groupby(["game", "replicate"])["first_life_score"].mean()
+    within = [game for game in GAMES if stats.ttest_1samp(runs[game], his[game]).pvalue > 0.05]
+    assert within == ["phoenix", "qbert"]
 
 
 def test_what_the_page_says_of_the_study_on_images():
@@ -254,6 +258,12 @@ def test_what_the_page_says_of_the_study_on_images():
         assert len(values) == 3 and values.mean() < sample("rgb160", "qbert", "blind").mean()
         margin = stats.t.ppf(0.975, 2) * values.sem()
         assert f"| {values.mean():,.0f} ±{margin:,.0f}" in PAGE
+    lives = pd.read_csv(study / "scores.csv").groupby(["agent", "replicate"])["first_life_score"]
+    wann, blind = (
+        f"{values.mean():.0f} ±{stats.t.ppf(0.975, 2) * values.sem():.0f}"
+        for values in (lives.mean()["wann_finetuned"], lives.mean()["blind"])
+    )
+    assert f"`wann_finetuned` scores {wann}, and `blind` {blind}." in PAGE
     steps = pd.read_csv(study / "runs.csv").query("agent != 'random'")["steps"]
     assert steps.between(0.98 * 2e6, 1.02 * 2e6).all()
 
