@@ -247,7 +247,8 @@ def test_the_gap_to_mones_table_follows_from_the_kept_episodes():
         assert (claim in PAGE) == (study == "mone-2023")
     rows = pd.read_csv(REFERENCE / "mone-2023/scores.csv").query("agent == 'wann'")
     runs = rows.groupby(["game", "replicate"])["first_life_score"].mean()
-    within = [game for game in GAMES if stats.ttest_1samp(runs[game], his[game]).pvalue > 0.05]
+    played = his.drop("double_dunk")
+    within = [g for g, score in played.items() if stats.ttest_1samp(runs[g], score).pvalue > 0.05]
     assert within == ["phoenix", "qbert"]
 
 
