@@ -40,6 +40,10 @@ def sample(study, game, agent):
     return runs if len(runs) > 1 else rows["score"]
 
 
+def mean_and_margin(values):
+    return f"{values.mean():,.0f} ±{stats.t.ppf(0.975, len(values) - 1) * values.sem():,.0f}"
+
+
 def episodes(game, agent):
     """Those of equal-budget, with a row for each run."""
     rows = pd.read_csv(REFERENCE / "equal-budget/scores.csv")
@@ -108,8 +112,7 @@ def test_the_tables_agree_with_scipy(game):
     }
     for study, agents in shown.items():
         for values in (sample(study, game, agent) for agent in agents):
-            margin = stats.t.ppf(0.975, len(values) - 1) * values.sem()
-            assert f"| {values.mean():,.0f} ±{margin:,.0f}" in PAGE
+            assert f"| {mean_and_margin(values)}" in PAGE
     for opponent in ("random", "linear_cma"):
         pair = (episodes(game, agent) for agent in ("wann_finetuned", opponent))
         assert "| {} {} |".format(*lead(*pair)) in PAGE
@@ -257,13 +260,9 @@ def test_what_the_page_says_of_the_study_on_images():
     runs = {agent: sample("rgb160", "qbert", agent) for agent in ("wann", "wann_finetuned", "ppo")}
     for values in runs.values():
         assert len(values) == 3 and values.mean() < sample("rgb160", "qbert", "blind").mean()
-        margin = stats.t.ppf(0.975, 2) * values.sem()
-        assert f"| {values.mean():,.0f} ±{margin:,.0f}" in PAGE
+        assert f"| {mean_and_margin(values)}" in PAGE
     lives = pd.read_csv(study / "scores.csv").groupby(["agent", "replicate"])["first_life_score"]
-    wann, blind = (
-        f"{values.mean():.0f} ±{stats.t.ppf(0.975, 2) * values.sem():.0f}"
-        for values in (lives.mean()["wann_finetuned"], lives.mean()["blind"])
-    )
+    wann, blind = (mean_and_margin(lives.mean()[agent]) for agent in ("wann_finetuned", "blind"))
     assert f"`wann_finetuned` scores {wann}, and `blind` {blind}." in PAGE
     steps = pd.read_csv(study / "runs.csv").query("agent != 'random'")["steps"]
     assert steps.between(0.98 * 2e6, 1.02 * 2e6).all()
