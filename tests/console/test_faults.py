@@ -13,8 +13,9 @@ from wann_atari.console.audit import Audit, ConsoleError, Sample
 from wann_atari.console.machine import interpreted
 from wann_atari.jobs.stages import Workspace
 from wann_atari.jobs.tracker import JobTracker
-from wann_atari.settings.stages import Protocol, Rollout, Search
-from wann_atari.settings.tasks import EvolutionTask
+from wann_atari.methods.scoring import score_agent
+from wann_atari.settings.stages import Evaluation, Protocol, Rollout, Search
+from wann_atari.settings.tasks import EvolutionTask, ScoresTask
 from wann_atari.wann.jobs import evolve_wann
 
 TASK = EvolutionTask(
@@ -127,6 +128,30 @@ def test_a_baseline_replays_when_a_left_out_collision_is_read(eval_every, spoil,
     assert "collision that was left out" in caplog.text
     for name in ("model.zip", "evaluations.csv"):
         assert (tmp_path / "sound" / name).read_bytes() == (tmp_path / "spoilt" / name).read_bytes()
+
+
+def test_the_constant_button_is_chosen_alike_on_a_sound_console_a_spoilt_one_and_ale(
+    spoil, tmp_path
+):
+    def score(name, emulator):
+        (folder := tmp_path / name).mkdir()
+        task = ScoresTask(
+            **TASK.model_dump(include={"game", "seed", "protocol", "replicate"}),
+            observation=None,
+            agent="constant",
+            kind="control",
+            evaluation=Evaluation(episodes=2, validation_episodes=1, max_frames=800),
+            rollout=Rollout(emulator=emulator),
+        )
+        details = score_agent(task, Workspace(folder, tracker=JobTracker(folder, 0))).details
+        return details, (details["action"], (folder / "scores.csv").read_text())
+
+    (ale, expected), (sound, found) = score("ale", "ale"), score("sound", "auto")
+    assert found == expected and expected[0] != "NOOP"
+    assert (ale["emulator"], sound["emulator"]) == ("ale", "console") and sound["audited_steps"]
+    spoil(replace_in_rom("ad8002", "ad8202"))
+    spoilt, found = score("spoilt", "auto")
+    assert found == expected and "differs from ALE" in spoilt["console_fault"]
 
 
 def test_the_audit_keeps_sampling_and_never_misses_the_best_episode():

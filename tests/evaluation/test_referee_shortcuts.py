@@ -7,6 +7,7 @@ import pytest
 
 from wann_atari.atari.emulator import Emulator
 from wann_atari.atari.observers import Observer
+from wann_atari.console.game import ConsoleEmulator, open_console
 from wann_atari.evaluation.agent import Agent
 from wann_atari.evaluation.controls import blind_copy, constant_agent, random_agent
 from wann_atari.evaluation.referee import Referee
@@ -46,6 +47,19 @@ def test_skipping_changes_no_result(game, protocol):
     referee = Referee(game, protocol, max_frames=1200 * protocol.frame_skip)
     for seed, agent in enumerate([constant_agent(0), wann(1).agent(), wann(2).agent()]):
         assert referee.play(agent, seed) == in_full(referee, agent, seed)
+
+
+@pytest.mark.parametrize("game", ["double_dunk", "qbert"])
+def test_a_held_button_ends_alike_on_the_console_whose_stalls_are_skipped_too(game, monkeypatch):
+    steps, step = [], ConsoleEmulator.step
+    monkeypatch.setattr(ConsoleEmulator, "step", lambda *call: steps.append(1) or step(*call))
+    on_ram = ConsoleEmulator(open_console(game, Protocol()), audited=False)
+    on_console, on_ale = Referee(game, Protocol(), on_ram=on_ram), Referee(game, Protocol())
+    for action in range(4):
+        steps.clear()
+        agent = constant_agent(action)
+        assert on_console.play(agent, action) == on_ale.play(agent, action)
+        assert 0 < len(steps) < 2000
 
 
 def test_an_agent_with_a_memory_may_end_its_wait():

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wann_atari.atari.observers import RAM_BYTES as RAM_BYTES
 from wann_atari.atari.observers import ScreenKind
-from wann_atari.atari.states import is_between_frames
+from wann_atari.atari.states import identity, is_between_frames
 from wann_atari.settings.stages import Protocol
 from wann_atari.settings.variants import protocol_for
 
@@ -36,6 +36,9 @@ class Playable(typing.Protocol):
     def begin(self, noops: int) -> int: ...
 
     def step(self, previous: int, delay: int, action: int) -> int: ...
+
+    def state_identity(self) -> bytes | None:
+        """Equal for states with the same future. None if it cannot tell just now."""
 
 
 class Emulator:
@@ -138,6 +141,9 @@ class Emulator:
         """The console's state; None in the middle of a frame, which ALE cannot restore."""
         state = self._ale.cloneState().serialize()
         return state if is_between_frames(state) else None
+
+    def state_identity(self) -> bytes | None:
+        return identity(state) if (state := self.save()) else None
 
     def restore(self, state: bytes) -> None:
         """Go back to a saved state. Readings are stale until the next `step`."""

@@ -54,6 +54,9 @@ class SideBySide:
         move = previous, delay, action
         return self._compared(self._ale.step(*move), self._console.step(*move))
 
+    def state_identity(self) -> bytes | None:
+        return self._ale.state_identity()
+
     def _compared(self, reward: int, console_reward: int) -> int:
         ale, console = self._ale, self._console
         self.ram, self.lives, self.over = ale.ram, ale.lives, ale.over

@@ -119,6 +119,9 @@ class ConsoleEmulator:
         self._read()
         return self._score - before
 
+    def state_identity(self) -> bytes:
+        return self._state.tobytes()
+
     def _restart(self) -> None:
         self._machine = self._console.machine
         self._state, self._score = self._console.opening(self._noops)

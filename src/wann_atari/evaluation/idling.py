@@ -1,8 +1,6 @@
 """Notices that an episode repeats itself, so that the wait for the cap need not be emulated."""
 
-from wann_atari.atari.emulator import Emulator
 from wann_atari.atari.protocol import Episode
-from wann_atari.atari.states import identity
 
 # Saving a state costs about as much as a step.
 _STEPS_BETWEEN_LOOKS = 32
@@ -25,13 +23,12 @@ class IdleWatch:
             self._idling_since = idling_since
             self._seen.clear()
             return False
-        assert isinstance(episode.emulator, Emulator)  # final scores come from ALE
         if (
             episode.steps % _STEPS_BETWEEN_LOOKS
             or episode.done
-            or not (state := episode.emulator.save())
+            or not (state := episode.emulator.state_identity())
         ):
             return False
         before = len(self._seen)
-        self._seen.add(identity(state))
+        self._seen.add(state)
         return len(self._seen) == before

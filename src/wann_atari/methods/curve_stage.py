@@ -8,8 +8,8 @@ from operator import attrgetter
 from wann_atari.jobs.cost import Cost
 from wann_atari.jobs.job import Job
 from wann_atari.jobs.snapshots import SNAPSHOTS, marks_within
-from wann_atari.methods.costs.games import pace_of, played_on
-from wann_atari.methods.costs.referee import playing_seconds
+from wann_atari.methods.costs.games import pace_of
+from wann_atari.methods.costs.referee import playing_seconds, validation_speed_up
 from wann_atari.methods.method import PlannedRun, RunStage, Trait
 from wann_atari.methods.scoring_stages import (
     playing_demand,
@@ -31,7 +31,6 @@ _BUDGETS = (
     "total_steps",
 )
 _SHARE_OF_NEW_CHAMPIONS = 0.4  # among a search's snapshots
-_CONSOLE_SPEED_UP = 5  # a step at a time, with the agent in Python
 
 
 def _cost(job: Job) -> Cost:
@@ -42,9 +41,8 @@ def _cost(job: Job) -> Cost:
         points = math.ceil(points * _SHARE_OF_NEW_CHAMPIONS)
     steps = points * task.curves.episodes * policies_of(task)
     steps *= pace_of(task).trained(task.evaluation.max_frames)
-    if played_on(task) == "console":
-        steps /= _CONSOLE_SPEED_UP
-    return Cost(playing_seconds(task, traits_of(task), steps), disk_mb=0.02)
+    seconds = playing_seconds(task, traits_of(task), steps / validation_speed_up(task))
+    return Cost(seconds, disk_mb=0.02)
 
 
 def _setting(task: object, key: str) -> int | None:
@@ -55,14 +53,14 @@ def _setting(task: object, key: str) -> int | None:
 
 def _unread(task: CurveTask, _: object) -> Iterator[str]:
     yield from unread_in_playing(task)
-    yield from ("rollout", "evaluation.episodes", "evaluation.validation_episodes")
+    yield from ("evaluation.episodes", "evaluation.validation_episodes")
 
 
 def _plan(run: PlannedRun) -> Job | None:
     settings = run.planner.settings
     if Trait.TRAINED not in run.method.traits or not settings.curves.episodes:
         return None
-    task = CurveTask(**scoring_fields(run), curves=settings.curves, rollout=settings.rollout)
+    task = CurveTask(**scoring_fields(run), curves=settings.curves)
     # With its history, as a longer training may end with the same agent.
     trained = run.training[-1].need()._replace(reads=(run.method.agent_file,), extras=(SNAPSHOTS,))
     return Job(CURVE, run.folder, task, {**run.needs, "run": trained})

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from wann_atari.atari.protocol import STANDARD_MAX_FRAMES
+from wann_atari.console.game import Console, ConsoleEmulator
+from wann_atari.console.training import on_the_console
 from wann_atari.core.files import write_csv
 from wann_atari.evaluation.agent import Agent
-from wann_atari.evaluation.controls import (
-    blind_copy,
-)
+from wann_atari.evaluation.controls import blind_copy
 from wann_atari.evaluation.progress import SavedProgress
 from wann_atari.evaluation.recording import write_gif
 from wann_atari.evaluation.referee import EpisodeResult, Referee
@@ -69,10 +69,23 @@ def scored_agents(player: Player) -> dict[float | None, Agent]:
 
 
 def score_agent(task: ScoresTask, work: Workspace) -> Outcome:
+    if Trait.CHOSEN_ON_VALIDATION in method_for(task.kind, task.agent).traits:
+        return on_the_console(_choose_and_score)(task, work)
+    return _choose_and_score(task, work, None)
+
+
+def _choose_and_score(task: ScoresTask, work: Workspace, console: Console | None) -> Outcome:
+    """The console serves only the choice."""
     method = method_for(task.kind, task.agent)
     referee = Referee(task.game, task.protocol, task.evaluation.max_frames)
     progress = SavedProgress(work.tracker)
-    details = method.choose(task, referee, progress)
+    if console:
+        on_ram = ConsoleEmulator(console)
+        on_console = Referee(task.game, task.protocol, task.evaluation.max_frames, on_ram)
+        details = method.choose(task, on_console, progress)
+        on_ram.offer_for_audit()
+    else:
+        details = method.choose(task, referee, progress)
     player = load_player(task, work, referee.action_names, details)
     agents = scored_agents(player)
     if Trait.TRAINED in method.traits:

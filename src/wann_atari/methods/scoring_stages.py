@@ -25,6 +25,7 @@ def scoring_fields(run: PlannedRun) -> dict[str, Any]:
         "seed": planner.game.evaluation_seed,
         "evaluation": planner.game.evaluation,
         "module": run.method.user_module(planner.settings, planner.agent),
+        "rollout": planner.settings.rollout,
     }
 
 
@@ -44,6 +45,7 @@ def playing_demand(job: Job, cluster: Cluster) -> Demand:
 
 
 def unread_in_playing(task: ScoresTask) -> Iterator[str]:
+    yield "rollout"
     if task.module:  # its digest stays, as an edit to `load` alone changes no trained file
         yield from ("module.name", "module.resources")
     if Trait.SAMPLES_ACTIONS not in traits_of(task):

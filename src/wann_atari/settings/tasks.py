@@ -135,6 +135,7 @@ class ScoresTask(GameTask):
     kind: Name
     evaluation: Evaluation
     module: UserModule | None = None
+    rollout: Rollout = Rollout()  # for validation episodes; held-out ones are played on ALE
 
 
 class BehaviourTask(ScoresTask):
@@ -143,7 +144,6 @@ class BehaviourTask(ScoresTask):
 
 class CurveTask(ScoresTask):
     curves: Curves
-    rollout: Rollout
 
     @property
     def series(self) -> CurveSeries:
