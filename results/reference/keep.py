@@ -3,6 +3,7 @@
 import argparse
 import csv
 import lzma
+import os
 import shutil
 import sys
 from collections.abc import Collection, Iterable, Sequence
@@ -87,8 +88,20 @@ def keep_game(game: Game, target: Path, stale: Collection[str] = ()) -> None:
     shared = filter(None, (game.outline.importance_folder, game.outline.vae_folder))
     loose = [_name(path, source) for each in shared for path in (source / each).glob("[!.]*.*")]
     loose += [_name(path, target) for path in files_of(archive.parent)]  # none may lag behind
-    loose.append(f"{runs[0].folder}/scores.record.json")  # for `evaluate --study`
     copy_whole([name for name in loose if (source / name).exists()], source, target, stale)
+    _unpack_one_scoring_record(game.outline, packed, target)
+
+
+def _unpack_one_scoring_record(game: GameOutline, packed: dict[str, bytes], target: Path) -> None:
+    """`evaluate --study` needs one. It is the same one in whatever order the runs were kept."""
+    names = (f"{run.folder}/scores.record.json" for run in game.runs)
+    first, *others = (name for name in names if name in packed)
+    with atomic(target / first) as copy:
+        copy.write_bytes(packed[first])
+    for path in (target / name for name in others):
+        if list(path.parent.glob("*")) == [path]:  # and so not part of a whole run
+            path.unlink()
+            os.removedirs(path.parent)
 
 
 def copy_whole(

@@ -85,6 +85,15 @@ def test_keeping_in_parts_gives_the_same_bytes_as_keeping_at_once(folder):
     assert contents(keep_stored()) == at_once
 
 
+def test_keeping_the_first_runs_last_leaves_no_spare_file(folder):
+    at_once = contents(keep_stored())
+    shutil.rmtree("kept")
+    shutil.move("results/stored/qbert/controls", "controls")
+    assert len(list(keep_stored().rglob("scores.record.json"))) == 1
+    shutil.move("controls", "results/stored/qbert/controls")
+    assert contents(keep_stored()) == at_once
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
