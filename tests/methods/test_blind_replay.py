@@ -50,7 +50,10 @@ def test_interrupted_scoring_and_behaviour_write_the_same_bytes(tmp_path, agent)
         def attempt(tracker, job=job, task=task, broken=broken):
             return job(task, replace(broken, tracker=tracker))
 
-        assert run_with_interruptions(attempt, every=1 if agent == "wann" else 19) == outcome
+        resumed = run_with_interruptions(attempt, every=1 if agent == "wann" else 19)
+        for each in (outcome, resumed):
+            each.details.pop("audited_steps", None)  # counts the last attempt alone
+        assert resumed == outcome
         for name in stage.outputs:
             assert (broken.folder / name).read_bytes() == (whole.folder / name).read_bytes()
 
