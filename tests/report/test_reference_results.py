@@ -1,5 +1,6 @@
 """The results that the docs report, as committed under `results/reference/`."""
 
+import json
 import math
 import re
 import shutil
@@ -24,6 +25,16 @@ RUN = ["game", "observation", "agent", "replicate"]
 WIN, LOSS, UNDECIDED = "**beats**", "**loses to**", "cannot tell"
 GAMES = ["battle_zone", "double_dunk", "name_this_game", "phoenix", "qbert"]
 MONES_CAPS = {"mone-2023": "375", "mone-2023-1500": "1,500"}
+MONES_TABLE = pd.DataFrame(  # his Table 2
+    {
+        "evolved WANN": [416.66, -2, 591, 163.5, 110.83],
+        "finetuned WANN": [11200, 0.8, 778, 713.05, 577.5],
+        "DQN": [11384, -21.64, 3257.7, 378.8, 3598.47],
+        "A2C": [3019, -15.5, 2801.78, 519.45, 239.52],
+        "PPO": [12030, -1.31, 2954.26, 908.74, 1207.35],
+    },
+    GAMES,
+)
 
 
 def kept_scores(run):
@@ -76,9 +87,9 @@ def verdicts_of(pair):
         "equal-budget/phoenix/ram/wann_finetuned/4",
         "mone-2023/name_this_game/ram/wann/0",
         "mone-2023-1500/qbert/ram/wann/0",
-        "workstation/battle_zone/ram/wann_finetuned/2",
+        "full/battle_zone/ram/wann_finetuned/2",
+        "full/qbert/ram/wann_finetuned/1",
         "workstation/qbert/ram/wann/2",
-        "workstation/qbert/ram/wann_finetuned/1",
     ],
 )
 def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
@@ -108,7 +119,8 @@ def test_every_table_is_the_one_that_the_kept_episodes_give():
 def test_the_tables_agree_with_scipy(game):
     shown = {
         "equal-budget": ["random", "blind", "wann_motif", "wann_finetuned", "linear_cma", "ppo"],
-        "workstation": ["wann", "wann_finetuned", "dqn", "a2c", "ppo"],
+        "full": ["blind", "wann", "wann_finetuned"],
+        "workstation": ["dqn", "a2c", "ppo"],
     }
     for study, agents in shown.items():
         for values in (sample(study, game, agent) for agent in agents):
@@ -121,9 +133,7 @@ def test_the_tables_agree_with_scipy(game):
 
 
 def test_what_the_page_says_of_equal_budget_follows_from_the_kept_episodes():
-    mones_ppo = {"battle_zone": 12030, "double_dunk": -1.31, "name_this_game": 2954}
-    mones_ppo |= {"phoenix": 909, "qbert": 1207}
-    for game, score in mones_ppo.items():
+    for game, score in MONES_TABLE["PPO"].items():
         assert sample("equal-budget", game, "wann_motif").mean() > score
         assert (sample("equal-budget", game, "blind").mean() > score) == (game != "double_dunk")
     wann, blind = (sample("equal-budget", "qbert", agent) for agent in ("wann_motif", "blind"))
@@ -226,6 +236,48 @@ def test_the_pilots_figures_follow_from_their_kept_episodes(study, agent, values
     assert re.search(".*".join(rf"\({mean:,.0f}\)" for mean in means), PAGE)
 
 
+def test_what_the_page_says_of_the_default_studys_wanns():
+    rows = pd.read_csv(REFERENCE / "full/scores.csv")
+    runs = rows.groupby(["agent", "game", "replicate"])[["score", "first_life_score"]].mean()
+    for game in GAMES:
+        tuned, evolved, blind = (
+            runs["score"][agent, game] for agent in ("wann_finetuned", "wann", "blind")
+        )
+        assert tuned.mean() > evolved.mean()
+        for other in (evolved, blind):
+            assert stats.ttest_ind(tuned, other, equal_var=False).confidence_interval().low < 0
+    steps = pd.read_csv(REFERENCE / "full/runs.csv").groupby(["agent", "game"])["steps"].mean()
+    ratios = (steps["wann_finetuned"] / steps["blind"]).round()
+    assert (ratios.min(), ratios.max()) == (2, 7) and "two to seven times the steps" in PAGE
+
+    tanks = runs["score"]["wann_finetuned", "battle_zone"]
+    assert "runs score {:,.0f}, {:,.0f} and {:,.0f}, and each".format(*tanks) in PAGE
+    replays = pd.read_csv(REFERENCE / "full/frozen.csv").groupby(["agent", "game", "replicate"])
+    means = replays[["score", "blind_score"]].mean().loc["wann_finetuned", "battle_zone"]
+    assert (means["blind_score"] < means["score"] / 2).all()
+
+    lives = runs["first_life_score"].groupby(["agent", "game"]).mean()
+    assert list(MONES_TABLE.index[lives["wann"] < MONES_TABLE["evolved WANN"]]) == ["phoenix"]
+    above = MONES_TABLE.index[lives["wann_finetuned"] > MONES_TABLE["finetuned WANN"]]
+    assert list(above) == ["name_this_game", "qbert"]
+    for agent, scores in MONES_TABLE.items():
+        cells = (f"{score:,.{int(score < 1)}f}" for score in scores)
+        assert f"| His {agent} | {' | '.join(cells)} |" in PAGE
+
+
+def test_what_the_page_says_of_the_importance_stage():
+    folders = [REFERENCE / "full" / game / "importance" for game in GAMES]
+    found = pd.concat(pd.read_csv(each / "importance.csv") for each in folders)
+    best, second = found.nsmallest(2, "p_value").itertuples()
+    claim = f"`{best.parameter}` explains {best.importance:.0%} of the variance, but its p-value of"
+    assert f"{claim} {best.p_value} becomes {5 * best.p_value:.3f}" in PAGE and second.p_value > 0.3
+    steps = [pd.read_csv(each / "trials.csv")["steps"].sum() / 1e6 for each in folders]
+    assert f"importance stage's {min(steps):.0f}M to {max(steps):.0f}M a game" in PAGE
+    summaries = (json.loads((each / "summary.json").read_text()) for each in folders)
+    lengths = [summary["median_generations"] for summary in summaries]
+    assert f"lasts {min(lengths):.0f} to {max(lengths):.0f} generations" in PAGE
+
+
 def test_the_thesis_preset_has_the_cap_whose_generations_lie_nearer_the_thesis():
     his = pd.Series({"battle_zone": 500, "name_this_game": 160})
     distances = []
@@ -239,7 +291,7 @@ def test_the_thesis_preset_has_the_cap_whose_generations_lie_nearer_the_thesis()
 
 
 def test_the_gap_to_mones_table_follows_from_the_kept_episodes():
-    his = pd.Series([416.66, -2, 591, 163.5, 110.83], GAMES)
+    his = MONES_TABLE["evolved WANN"]
     for study, cap in MONES_CAPS.items():
         rows = pd.read_csv(REFERENCE / study / "scores.csv").query("agent == 'wann'")
         ours = rows.groupby("game")["first_life_score"].mean()
