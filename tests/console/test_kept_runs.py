@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from support.kept import REFERENCE
+from support.cli import TRAINED
 from wann_atari.jobs.record import read_record
 from wann_atari.jobs.stages import Workspace
 from wann_atari.settings.tasks import EvolutionTask
 from wann_atari.wann.files import load_champion
 from wann_atari.wann.jobs import evolve_wann
 
-KEPT = REFERENCE / "workstation/qbert"
+KEPT = TRAINED / "qbert"
 RACED = Path(__file__).with_name("raced_on_ale")  # the preset strong's first search in Q*bert
 # LONG_PLAY=1 repeats each run whole, and compares the champions as well.
 LONG_PLAY = bool(os.environ.get("LONG_PLAY"))

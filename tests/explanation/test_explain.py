@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from support.cli import CHECKOUT, GAME, contents
+from support.cli import GAME, TRAINED, contents
 from wann_atari.atari.emulator import Emulator
 from wann_atari.console.audit import Audit, ConsoleError
 from wann_atari.console.game import ConsoleEmulator, open_console
@@ -25,7 +25,7 @@ from wann_atari.settings.stages import Protocol
 from wann_atari.wann.files import Champion, Origin, save_champion
 from wann_atari.wann.genome import minimal_genome
 
-BATTLE_ZONE = CHECKOUT / "results/reference/workstation/battle_zone/ram/wann_finetuned/2"
+BATTLE_ZONE = TRAINED / "battle_zone/ram/wann_finetuned/2"
 SHORT = ("--steps", 3)
 
 

@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 
 from support.checkpoints import run_with_interruptions
-from support.cli import CHECKOUT
+from support.cli import TRAINED
 from wann_atari.jobs.stages import Workspace
 from wann_atari.methods.scoring import check_behaviour, score_agent
 from wann_atari.methods.scoring_stages import BEHAVIOUR, SCORES
 from wann_atari.settings.stages import Behaviour, Evaluation, Protocol
 from wann_atari.settings.tasks import BehaviourTask, ScoresTask
 
-RUN = CHECKOUT / "results/reference/workstation/qbert/ram/wann_finetuned/1"
+RUN = TRAINED / "qbert/ram/wann_finetuned/1"
 
 
 def replays(folder, protocol):

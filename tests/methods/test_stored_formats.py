@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from support.cli import CHECKOUT, GAME, SETTINGS
+from support.cli import CHECKOUT, GAME, SETTINGS, TRAINED
 from wann_atari.jobs.freshness import Freshness, mismatch
 from wann_atari.report.partial import write_partial_tables
 from wann_atari.settings.load import load_settings
@@ -26,6 +26,14 @@ ON_BITS = CHECKOUT / "tests/stored/format1-bits/qbert/ram"  # from the preset st
 def test_a_stored_agent_repeats_its_stored_scores(run, folder, call):
     call("evaluate", run, "--study-seeds", "-o", "again.csv")
     again, stored = pd.read_csv("again.csv"), pd.read_csv(run / "scores.csv")
+    pd.testing.assert_frame_equal(again, stored[again.columns])
+
+
+@pytest.mark.parametrize("run", ["qbert/ram/wann/1", "battle_zone/ram/wann_finetuned/2"])
+def test_a_fully_trained_wann_repeats_its_first_stored_episodes(run, call, tmp_path):
+    call("evaluate", TRAINED / run, "--study-seeds", "--episodes", 2, "-o", tmp_path / "2.csv")
+    again = pd.read_csv(tmp_path / "2.csv")
+    stored = pd.read_csv(TRAINED / run / "scores.csv").query("episode < 2").reset_index()
     pd.testing.assert_frame_equal(again, stored[again.columns])
 
 

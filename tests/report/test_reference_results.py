@@ -89,7 +89,7 @@ def verdicts_of(pair):
         "mone-2023-1500/qbert/ram/wann/0",
         "full/battle_zone/ram/wann_finetuned/2",
         "full/qbert/ram/wann_finetuned/1",
-        "workstation/qbert/ram/wann/2",
+        "full/qbert/ram/wann/2",
     ],
 )
 def test_a_champion_repeats_its_committed_scores(run, call, tmp_path):
@@ -119,8 +119,7 @@ def test_every_table_is_the_one_that_the_kept_episodes_give():
 def test_the_tables_agree_with_scipy(game):
     shown = {
         "equal-budget": ["random", "blind", "wann_motif", "wann_finetuned", "linear_cma", "ppo"],
-        "full": ["blind", "wann", "wann_finetuned"],
-        "workstation": ["dqn", "a2c", "ppo"],
+        "full": ["blind", "wann", "wann_finetuned", "a2c", "ppo"],
     }
     for study, agents in shown.items():
         for values in (sample(study, game, agent) for agent in agents):
@@ -331,29 +330,38 @@ def test_what_the_page_says_of_the_study_on_images():
     assert len(pd.read_csv(study / "qbert/vae/history.csv")) == vae["best_epoch"]
 
 
-def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling():
-    page = write_tables.filled("<!-- kept: leads workstation wann_finetuned ppo -->\n<!-- end -->")
-    assert "| `ppo` | 1,356 | † | 594 |" in page
+def filled_with_fewer_runs_of_ppo(request, runs, folder):
+    study = shutil.copytree(REFERENCE / "equal-budget", folder / "equal-budget")
+    for archive in study.glob(f"*/{ARCHIVE}"):
+        files = unpacked(archive)
+        names = (name for name in files if not re.search(f"/ppo/[{runs}-9]/", name))
+        pack({name: files[name] for name in names}, archive)
+    for table in (study / "scores.csv", study / "runs.csv"):
+        pd.read_csv(table).query("agent != 'ppo' | replicate < @runs").to_csv(table, index=False)
+    return write_tables.filled(f"<!-- kept: {request} -->\n<!-- end -->", folder).replace("−", "-")
+
+
+def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling(tmp_path):
+    page = filled_with_fewer_runs_of_ppo("leads equal-budget wann_finetuned ppo", 1, tmp_path)
+    wann, ppo = (episodes("battle_zone", agent) for agent in ("wann_finetuned", "ppo"))
+    assert f"| `ppo` | {wann.mean() - ppo[0].mean():,.0f} | † |" in page
 
 
 def test_a_verdict_is_corrected_for_all_main_comparisons_and_its_interval_is_not(tmp_path):
     # With three runs of PPO, the correction decides the verdict in Phoenix.
-    study = shutil.copytree(REFERENCE / "equal-budget", tmp_path / "equal-budget")
-    for archive in study.glob(f"*/{ARCHIVE}"):
-        files = unpacked(archive)
-        pack({name: files[name] for name in files if not re.search("/ppo/[34]/", name)}, archive)
-    request = "<!-- kept: verdicts equal-budget wann_motif -->\n<!-- end -->"
-    page = write_tables.filled(request, tmp_path)
+    page = filled_with_fewer_runs_of_ppo("verdicts equal-budget wann_motif", 3, tmp_path)
     assert "wann_finetuned" not in page
-    (row,) = (line for line in page.replace("−", "-").splitlines() if "vs `ppo`" in line)
+    (row,) = (line for line in page.splitlines() if "vs `ppo`" in line)
     for game, verdict in {"battle_zone": LOSS, "phoenix": UNDECIDED, "qbert": LOSS}.items():
         value, interval = lead(episodes(game, "wann_motif"), episodes(game, "ppo")[:3])
         assert interval.count("-") == 2 and f"| {verdict}<br>{value} {interval} |" in row
 
 
-def test_a_single_run_gets_no_verdict():
-    page = write_tables.filled("<!-- kept: verdicts workstation wann_finetuned -->\n<!-- end -->")
-    assert "| `wann_finetuned` vs `ppo` | cannot tell: needs 3 runs<br>1,356 |" in page
+def test_a_single_run_gets_no_verdict(tmp_path):
+    page = filled_with_fewer_runs_of_ppo("verdicts equal-budget wann_finetuned", 1, tmp_path)
+    wann, ppo = (episodes("battle_zone", agent) for agent in ("wann_finetuned", "ppo"))
+    cell = f"cannot tell: needs 3 runs<br>{wann.mean() - ppo[0].mean():,.0f}"
+    assert f"| `wann_finetuned` vs `ppo` | {cell} |" in page
 
 
 @pytest.mark.parametrize(

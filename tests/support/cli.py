@@ -8,6 +8,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).parents[2]
 STORED = CHECKOUT / "tests/stored/format1"
 SETTINGS = str(STORED / "settings.yaml")
+TRAINED = CHECKOUT / "tests/stored/format1-workstation"  # WANNs that play well, made on ALE
 GAME = "results/stored/qbert"
 # Without this capability, root too must obey a file's permissions.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
