@@ -264,6 +264,27 @@ def test_what_the_page_says_of_the_default_studys_wanns():
         assert f"| His {agent} | {' | '.join(cells)} |" in PAGE
 
 
+def test_what_the_page_says_of_the_default_studys_ppo():
+    rows = pd.read_csv(REFERENCE / "full/scores.csv")
+    means = rows.groupby(["agent", "game"])["score"].mean()
+    played = [game for game in GAMES if game != "double_dunk"]
+    for other in (means["wann_finetuned"], MONES_TABLE["PPO"]):
+        assert list(other.index[means["ppo"] > other]) == played
+
+    phoenix = rows.query("agent == 'ppo' & game == 'phoenix'")
+    assert f"stalls in {phoenix['stalled'].mean():.0%} of its episodes" in PAGE
+    assert f"those episodes average {phoenix.query('stalled')['score'].mean():,.0f}" in PAGE
+    assert not rows.query("agent == 'ppo' & game == 'name_this_game'")["stalled"].any()
+    untuned = sample("full", "name_this_game", "ppo")
+    assert len(untuned) == 3
+    assert untuned.max() < sample("equal-budget", "name_this_game", "wann_motif").min()
+
+    section = PAGE[PAGE.index("<!-- kept: verdicts full -->") : PAGE.index("### Which hyper")]
+    verdicts = re.findall(r"\| ([^|]*)<br>", section)
+    decided = {place: text for place, text in enumerate(verdicts) if UNDECIDED not in text}
+    assert len(verdicts) == 15 and decided == {GAMES.index("phoenix"): LOSS}
+
+
 def test_what_the_page_says_of_the_importance_stage():
     folders = [REFERENCE / "full" / game / "importance" for game in GAMES]
     found = pd.concat(pd.read_csv(each / "importance.csv") for each in folders)
