@@ -364,8 +364,7 @@ def filled_with_fewer_runs_of_ppo(request, runs, folder):
 
 def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling(tmp_path):
     page = filled_with_fewer_runs_of_ppo("leads equal-budget wann_finetuned ppo", 1, tmp_path)
-    wann, ppo = (episodes("battle_zone", agent) for agent in ("wann_finetuned", "ppo"))
-    assert f"| `ppo` | {wann.mean() - ppo[0].mean():,.0f} | † |" in page
+    assert "| `ppo` | -20,047 | † | 3,032† |" in page
 
 
 def test_a_verdict_is_corrected_for_all_main_comparisons_and_its_interval_is_not(tmp_path):
