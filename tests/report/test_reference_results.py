@@ -285,6 +285,17 @@ def test_what_the_page_says_of_the_default_studys_ppo():
     assert len(verdicts) == 15 and decided == {GAMES.index("phoenix"): LOSS}
 
 
+def test_what_the_page_says_of_the_default_studys_dqn():
+    rows = pd.read_csv(REFERENCE / "full/scores.csv").query("agent == 'dqn'")
+    for _, scores in rows.query("game != 'double_dunk'").groupby("game")["score"]:
+        assert f"| {mean_and_margin(scores)}" in PAGE
+    dunks = rows.query("game == 'double_dunk'")
+    assert not dunks["stalled"].any()
+    assert f"It wins {(dunks['score'] > 0).sum()} of its {len(dunks)} games" in PAGE
+    assert dunks["score"].mean() > sample("equal-budget", "double_dunk", "wann_motif").mean()
+    assert MONES_TABLE["DQN"]["double_dunk"] < sample("full", "double_dunk", "random").mean()
+
+
 def test_what_the_page_says_of_the_importance_stage():
     folders = [REFERENCE / "full" / game / "importance" for game in GAMES]
     found = pd.concat(pd.read_csv(each / "importance.csv") for each in folders)
