@@ -112,6 +112,19 @@ def test_interquartile_mean_is_scipys_trimmed_mean(shape):
     assert interquartile_mean(list(scores)) == pytest.approx(stats.trim_mean(scores.ravel(), 0.25))
 
 
+def test_an_outlying_game_stays_out_of_the_middle_half_when_another_has_more_runs():
+    uneven = games([10], [900], [20], [15], [4, 5, 6])
+    assert interquartile_mean(uneven) == pytest.approx(15)
+
+
+@pytest.mark.parametrize("runs", [(1, 3), (1, 1, 1, 1, 3), (3, 2, 3, 3, 3), (10, 5, 1)])
+def test_interquartile_mean_of_uneven_games_is_that_of_their_runs_repeated_to_equal_numbers(runs):
+    random = np.random.default_rng(0)
+    uneven = [random.lognormal(size=(7, count)) for count in runs]
+    repeated = np.hstack([game.repeat(120 // game.shape[1], axis=1) for game in uneven])
+    assert interquartile_mean(uneven) == pytest.approx(stats.trim_mean(repeated, 0.25, axis=1))
+
+
 def test_more_runs_give_a_game_no_more_weight():
     uneven = games([0] * 10, [100, 100])
     assert interquartile_mean(uneven) == pytest.approx(50)

@@ -90,12 +90,14 @@ def sign_of(difference: Estimate) -> int:
 def interquartile_mean(games: ByGame) -> Scores:
     """The mean of the middle half of all runs (Agarwal et al. 2021), each game weighing the same.
 
-    With equally many runs in each game this is `scipy.stats.trim_mean(scores, 0.25)`.
+    With equally many runs in each game this is `scipy.stats.trim_mean(scores, 0.25)`, which drops
+    whole runs. Otherwise runs differ in weight, so exactly a quarter of it goes at each end.
     """
     pooled = np.concatenate(games, axis=-1)
     shares = np.concatenate([np.full(game.shape[-1], 1 / game.shape[-1]) for game in games])
     order = pooled.argsort(axis=-1)
-    cut = pooled.shape[-1] // 4 / pooled.shape[-1]
+    runs, even = pooled.shape[-1], len({game.shape[-1] for game in games}) == 1
+    cut = runs // 4 / runs if even else 0.25
     ends = (shares[order].cumsum(axis=-1) / len(games)).clip(cut, 1 - cut)
     kept = np.diff(ends, axis=-1, prepend=cut)
     return np.average(np.take_along_axis(pooled, order, axis=-1), axis=-1, weights=kept)
