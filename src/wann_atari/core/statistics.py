@@ -91,7 +91,7 @@ def interquartile_mean(games: ByGame) -> Scores:
     """The mean of the middle half of all runs (Agarwal et al. 2021), each game weighing the same.
 
     With equally many runs in each game this is `scipy.stats.trim_mean(scores, 0.25)`, which drops
-    whole runs. Otherwise runs differ in weight, so exactly a quarter of it goes at each end.
+    whole runs. Otherwise runs weigh differently, and each end loses a quarter of the total weight.
     """
     pooled = np.concatenate(games, axis=-1)
     shares = np.concatenate([np.full(game.shape[-1], 1 / game.shape[-1]) for game in games])
