@@ -285,15 +285,40 @@ def test_what_the_page_says_of_the_default_studys_ppo():
     assert len(verdicts) == 15 and decided == {GAMES.index("phoenix"): LOSS}
 
 
+def test_what_the_page_says_of_the_default_studys_a2c():
+    means = pd.read_csv(REFERENCE / "full/scores.csv").groupby(["agent", "game"])["score"].mean()
+    a2c = means["a2c"]
+    assert list(a2c.index[a2c < MONES_TABLE["A2C"]]) == ["double_dunk"]
+    assert list(a2c.index[a2c < means["wann_finetuned"]]) == ["battle_zone", "double_dunk", "qbert"]
+
+
 def test_what_the_page_says_of_the_default_studys_dqn():
     rows = pd.read_csv(REFERENCE / "full/scores.csv").query("agent == 'dqn'")
     for _, scores in rows.query("game != 'double_dunk'").groupby("game")["score"]:
         assert f"| {mean_and_margin(scores)}" in PAGE
     dunks = rows.query("game == 'double_dunk'")
-    assert not dunks["stalled"].any()
-    assert f"It wins {(dunks['score'] > 0).sum()} of its {len(dunks)} games" in PAGE
+    assert not rows["stalled"].any()
+    assert f"it wins {(dunks['score'] > 0).sum()} of its {len(dunks)} games" in PAGE
     assert dunks["score"].mean() > sample("equal-budget", "double_dunk", "wann_motif").mean()
     assert MONES_TABLE["DQN"]["double_dunk"] < sample("full", "double_dunk", "random").mean()
+    means = pd.read_csv(REFERENCE / "full/scores.csv").groupby(["game", "agent"])["score"].mean()
+    for game in rows["game"].unique():
+        assert means[game].idxmax() == "dqn"
+        assert (MONES_TABLE["DQN"][game] > means[game, "dqn"]) == (game == "qbert")
+    curve = pd.read_csv(REFERENCE / "full/curve.csv").query("agent == 'dqn'")
+    last = curve.query("game == 'battle_zone'").iloc[-1]
+    assert f"ends at {last['score']:,.0f}, as that is the mean of {last['episodes']} other" in PAGE
+
+
+def test_what_the_page_says_of_name_this_game_across_studies():
+    studies = ["equal-budget", "ppo-press-fire", "full"]
+    rows = pd.concat({study: pd.read_csv(REFERENCE / study / "scores.csv") for study in studies})
+    rows = rows.reset_index(level=0, names="study").query("game == 'name_this_game'")
+    runs = rows.groupby(["agent", "study", "replicate"])["score"].mean()
+    worst, best = runs["wann_motif"].min(), runs[["dqn", "a2c", "ppo"]].max()
+    assert worst > best
+    assert f"worst run, {worst:,.0f}, is above" in PAGE and f"best of those is {best:,.0f}" in PAGE
+    assert not rows.query("study == 'full' & agent in ['dqn', 'a2c', 'ppo']")["stalled"].any()
 
 
 def test_what_the_page_says_of_the_importance_stage():
