@@ -293,7 +293,8 @@ def test_what_the_page_says_of_the_default_studys_a2c():
 
 
 def test_what_the_page_says_of_the_default_studys_dqn():
-    rows = pd.read_csv(REFERENCE / "full/scores.csv").query("agent == 'dqn'")
+    all_agents = pd.read_csv(REFERENCE / "full/scores.csv")
+    rows = all_agents.query("agent == 'dqn'")
     for _, scores in rows.query("game != 'double_dunk'").groupby("game")["score"]:
         assert f"| {mean_and_margin(scores)}" in PAGE
     dunks = rows.query("game == 'double_dunk'")
@@ -301,7 +302,7 @@ def test_what_the_page_says_of_the_default_studys_dqn():
     assert f"it wins {(dunks['score'] > 0).sum()} of its {len(dunks)} games" in PAGE
     assert dunks["score"].mean() > sample("equal-budget", "double_dunk", "wann_motif").mean()
     assert MONES_TABLE["DQN"]["double_dunk"] < sample("full", "double_dunk", "random").mean()
-    means = pd.read_csv(REFERENCE / "full/scores.csv").groupby(["game", "agent"])["score"].mean()
+    means = all_agents.groupby(["game", "agent"])["score"].mean()
     for game in rows["game"].unique():
         assert means[game].idxmax() == "dqn"
         assert (MONES_TABLE["DQN"][game] > means[game, "dqn"]) == (game == "qbert")
