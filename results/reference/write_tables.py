@@ -14,17 +14,17 @@ from rebuild import plots_of, rebuilt
 from wann_atari.atari.stalling import policy_stalls
 from wann_atari.core.errors import UserError
 from wann_atari.core.files import write_text
-from wann_atari.core.statistics import Estimate, Scores, difference_of_agents, t_interval
+from wann_atari.core.statistics import t_interval
 from wann_atari.report.figures.canvas import DPI
 from wann_atari.report.figures.style import theme
-from wann_atari.report.verdicts import Verdict, Verdicts
+from wann_atari.report.results import Entry, Game
+from wann_atari.report.verdicts import Difference, Verdict, Verdicts, difference
 from wann_atari.report.wording import compact, margin, number, with_interval
 from wann_atari.settings.games import game_title
 from wann_atari.settings.model import in_table_order
 
 REFERENCE = Path(__file__).parent
 CHECKOUT = REFERENCE.parents[1]
-FEWEST_RUNS = 3  # of a trained agent, for an interval on a lead
 STALLS, GLITCH = "†", "‡"
 _BLOCK = re.compile(r"^(<!-- kept: (.*?) -->\n)(?:(?!<!-- kept: ).*\n)*?(<!-- end -->)", re.M)
 
@@ -84,24 +84,28 @@ def first_life(study: Kept, agents: Sequence[str]) -> str:
 
 
 def leads(study: Kept, agents: Sequence[str]) -> str:
-    """The first agent's mean less each other's, with the report's uncorrected 95% interval."""
+    """The report's difference between the first agent and each other, uncorrected."""
     first, *others = agents
-    runs = study.read("runs.csv")
-    trained = runs[runs["steps"] > 0].groupby(["game", "name"]).size()
 
-    def cell(theirs: pd.DataFrame) -> str:
-        ours = _of(study.scores, first)
-        ours = ours[ours["game"].isin(theirs["game"])]
-        if ours.empty or _stalls(ours):
-            return STALLS * _stalls(ours)
-        lead, _ = difference_of_agents(_runs_by_episodes(ours), _runs_by_episodes(theirs))
-        both = [(rows["game"].iloc[0], rows["name"].iloc[0]) for rows in (ours, theirs)]
-        if (trained.reindex(both) < FEWEST_RUNS).any():
-            lead = Estimate(lead.value)
-        return _signed(with_interval(lead, _decimals(study, ours))) + _marks(ours, theirs)
+    def row(games: dict[str, Game], other: str) -> list[str]:
+        label, cells = f"`{other}`", []
+        for name in study.games:
+            of_game = study.scores[study.scores["game"] == name]
+            ours, theirs = (of_game[of_game["name"] == each] for each in (first, other))
+            if ours.empty or theirs.empty or _stalls(ours):
+                cells.append(STALLS * _stalls(ours))
+                continue
+            found = difference(games[name], _entry(games[name], ours), _entry(games[name], theirs))
+            if found.opponent.is_best_weight:
+                label = f"`{other}` at its best weight"
+            cells.append(_lead(study, found))
+        return [label, *cells]
 
-    table = [[f"`{other}`", *study.cells(_of(study.scores, other), cell)] for other in others]
-    return study.table("Lead over", table)
+    for agent in agents:
+        _of(study.scores, agent)
+    with rebuilt(study.folder) as whole:
+        games = {game.name: game for game in whole.games}
+        return study.table("Lead over", [row(games, other) for other in others])
 
 
 def replays(study: Kept, agents: Sequence[str]) -> str:
@@ -122,7 +126,7 @@ def replays(study: Kept, agents: Sequence[str]) -> str:
         return study.cells(rows.dropna(subset=column), cell)
 
     labels = {"score": "Score", "frozen": "Lost with input frozen"}
-    labels["blind"] = "Lost blind"
+    labels["blind"] = "Lost with another episode's actions"
     return study.table(f"`{agent}`", [[label, *cells(key)] for key, label in labels.items()])
 
 
@@ -133,12 +137,7 @@ def verdicts(study: Kept, agents: Sequence[str]) -> str:
         found = verdict.difference
         if found.is_awaited:
             return ""
-        rows = study.scores[study.scores["game"] == found.game.name]
-        lead = _signed(with_interval(found.estimate, _decimals(study, rows)))
-        sides = [found.agent, found.opponent]
-        marks = STALLS * any(run.stalls for entry in sides for run in entry.runs)
-        marks += GLITCH * any(entry.glitching_runs for entry in sides)
-        return f"{f'**{verdict.text}**' if verdict.sign else verdict.text}<br>{lead}{marks}"
+        return f"{f'**{verdict.text}**' if verdict.sign else verdict.text}<br>{_lead(study, found)}"
 
     by_pair: dict[str, dict[str, str]] = {}
     with rebuilt(study.folder) as whole:
@@ -173,8 +172,18 @@ def _sample(rows: pd.DataFrame, column: str = "score") -> pd.Series:
     return rows.groupby(unit)[column].mean()
 
 
-def _runs_by_episodes(rows: pd.DataFrame) -> Scores:
-    return rows.pivot_table("score", "replicate", "episode").to_numpy()
+def _entry(game: Game, rows: pd.DataFrame) -> Entry:
+    observation, agent = rows[["observation", "agent"]].iloc[0]
+    (entry,) = (each for each in game.finished(observation) if each.agent == agent)
+    return entry
+
+
+def _lead(study: Kept, found: Difference) -> str:
+    rows = study.scores[study.scores["game"] == found.game.name]
+    sides = [found.agent, found.opponent]
+    marks = STALLS * any(run.stalls for entry in sides for run in entry.runs)
+    marks += GLITCH * any(entry.glitching_runs for entry in sides)
+    return _signed(with_interval(found.estimate, _decimals(study, rows))) + marks
 
 
 def _stalls(rows: pd.DataFrame) -> bool:
@@ -182,9 +191,8 @@ def _stalls(rows: pd.DataFrame) -> bool:
     return any(policy_stalls(stalled.tolist()) for _, stalled in policies)
 
 
-def _marks(*agents: pd.DataFrame) -> str:
-    glitched = any(rows["glitched_episodes"].any() for rows in agents)
-    return STALLS * any(map(_stalls, agents)) + GLITCH * glitched
+def _marks(rows: pd.DataFrame) -> str:
+    return STALLS * _stalls(rows) + GLITCH * bool(rows["glitched_episodes"].any())
 
 
 def _decimals(study: Kept, rows: pd.DataFrame, column: str = "score") -> int:

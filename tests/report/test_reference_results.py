@@ -10,13 +10,18 @@ import pandas as pd
 import pytest
 import write_tables
 from archive import ARCHIVE, pack, unpacked
-from rebuild import plan_of
+from rebuild import plan_of, rebuilt
 from scipy import stats
 
 from support.cli import CHECKOUT
 from support.kept import REFERENCE, unpack
 from wann_atari.core.errors import UserError
+from wann_atari.core.statistics import difference_of_agents, holm, interquartile_mean
 from wann_atari.jobs.record import read_record
+from wann_atari.report.aggregates import per_cent_of_human
+from wann_atari.report.figures import efficiency
+from wann_atari.report.figures.style import colours_for, theme
+from wann_atari.report.verdicts import Verdicts
 from wann_atari.settings.load import load_settings
 from wann_atari.study.plan import Plan
 
@@ -24,6 +29,7 @@ PAGE = " ".join((CHECKOUT / "docs/explanation/results.md").read_text().replace("
 RUN = ["game", "observation", "agent", "replicate"]
 WIN, LOSS, UNDECIDED = "**beats**", "**loses to**", "cannot tell"
 GAMES = ["battle_zone", "double_dunk", "name_this_game", "phoenix", "qbert"]
+PAIR = ("wann_motif", "ppo")
 MONES_CAPS = {"mone-2023": "375", "mone-2023-1500": "1,500"}
 MONES_TABLE = pd.DataFrame(  # his Table 2
     {
@@ -168,7 +174,27 @@ def test_ppo_stalls_in_two_games_and_has_the_higher_mean_in_the_others():
         wann, ppo = (sample("equal-budget", game, agent) for agent in ("wann_motif", "ppo"))
         leads[game] = wann.mean() - ppo.mean()
         assert set(runs) == {game in ("double_dunk", "name_this_game")} == {leads[game] > 0}
-    assert f"real scores, `wann_motif` leads by {leads['double_dunk']:.1f}." in PAGE
+    assert f"real scores, `wann_motif` leads by {leads['double_dunk']:.1f} (" in PAGE
+
+
+def test_the_win_in_double_dunk_rests_on_counting_a_stall_as_random_play():
+    real, p_value = difference_of_agents(*(episodes("double_dunk", a) for a in PAIR))
+    assert f"leads by {real.value:.1f} ({real.low:.1f} to {real.high:.1f}), which would not" in PAGE
+    with rebuilt(REFERENCE / "equal-budget") as study:
+        found = (verdict.difference for verdict in Verdicts(study).main)
+        p_values = {(d.game.name, d.agent.agent, d.opponent.agent): d.p_value for d in found}
+        with theme():
+            (plot,) = efficiency.across_games(study, colours_for(study.agents()))
+    del p_values["double_dunk", *PAIR]
+    assert len(p_values) == 14 and holm([p_value, *p_values.values()])[0] > 0.05
+
+    wann, ppo = plot.data.groupby("agent")["per_cent_of_human"].last()[list(PAIR)]
+    curves = pd.read_csv(REFERENCE / "equal-budget/curve.csv").query("agent == 'ppo'")
+    ends = curves.groupby(["game", "replicate"])["score"].last()
+    real_ppo = interquartile_mean([per_cent_of_human(g, ends[g].to_numpy()) for g in GAMES])
+    assert ppo < wann < real_ppo
+    assert f"ends at {wann:.0f}% of human and PPO at {ppo:.0f}%," in PAGE
+    assert f"real scores PPO would end at {real_ppo:.0f}%" in PAGE
 
 
 def test_the_page_says_when_ppo_began_to_stall():
@@ -183,7 +209,9 @@ def test_the_page_says_when_ppo_began_to_stall():
 def test_what_the_page_says_of_the_runs_with_fire_pressed():
     first, second, third = sample("ppo-press-fire", "name_this_game", "ppo")
     assert f"Two runs play on, and score {first:,.0f} and {second:,.0f}," in PAGE
-    assert max(first, second) < sample("equal-budget", "name_this_game", "wann_motif").min()
+    worst = sample("equal-budget", "name_this_game", "wann_motif").min()
+    assert f"`wann_motif`'s worst run, {worst:,.0f}." in PAGE
+    assert [first, second] == pytest.approx([worst, worst], rel=0.05)
     assert third == 0
 
 
@@ -238,11 +266,12 @@ def test_the_pilots_figures_follow_from_their_kept_episodes(study, agent, values
 def test_what_the_page_says_of_the_default_studys_wanns():
     rows = pd.read_csv(REFERENCE / "full/scores.csv")
     runs = rows.groupby(["agent", "game", "replicate"])[["score", "first_life_score"]].mean()
+    at_best_weight = rows.query("is_best_weight").groupby(["game", "replicate"])["score"].mean()
     for game in GAMES:
-        tuned, evolved, blind = (
-            runs["score"][agent, game] for agent in ("wann_finetuned", "wann", "blind")
-        )
-        assert tuned.mean() > evolved.mean()
+        tuned, blind = (runs["score"][agent, game] for agent in ("wann_finetuned", "blind"))
+        evolved = at_best_weight[game]
+        assert (tuned.mean() > evolved.mean()) == (game != "phoenix")
+        assert f"| {tuned.mean() - evolved.mean():,.0f} (" in PAGE or game == "double_dunk"
         for other in (evolved, blind):
             assert stats.ttest_ind(tuned, other, equal_var=False).confidence_interval().low < 0
     steps = pd.read_csv(REFERENCE / "full/runs.csv").groupby(["agent", "game"])["steps"].mean()
@@ -312,14 +341,17 @@ def test_what_the_page_says_of_the_default_studys_dqn():
 
 
 def test_what_the_page_says_of_name_this_game_across_studies():
-    studies = ["equal-budget", "ppo-press-fire", "full"]
-    rows = pd.concat({study: pd.read_csv(REFERENCE / study / "scores.csv") for study in studies})
-    rows = rows.reset_index(level=0, names="study").query("game == 'name_this_game'")
-    runs = rows.groupby(["agent", "study", "replicate"])["score"].mean()
-    worst, best = runs["wann_motif"].min(), runs[["dqn", "a2c", "ppo"]].max()
-    assert worst > best
-    assert f"worst run, {worst:,.0f}, is above" in PAGE and f"best of those is {best:,.0f}" in PAGE
-    assert not rows.query("study == 'full' & agent in ['dqn', 'a2c', 'ppo']")["stalled"].any()
+    rows = pd.read_csv(REFERENCE / "full/scores.csv")
+    rows = rows.query("game == 'name_this_game' & agent in ['dqn', 'a2c', 'ppo']")
+    means = rows.groupby("agent")["score"].mean()
+    wann = sample("equal-budget", "name_this_game", "wann_motif")
+    assert len(means) == 3 and (means < wann.mean()).all() and not rows["stalled"].any()
+    assert wann.min() == pytest.approx(means["dqn"], rel=0.05)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_default_studys_loops_are_the_first_of_equal_budgets(game):
+    assert list(sample("full", game, "blind")) == list(sample("equal-budget", game, "blind"))[:3]
 
 
 def test_what_the_page_says_of_the_importance_stage():
@@ -373,6 +405,8 @@ def test_what_the_page_says_of_the_study_on_images():
     lives = pd.read_csv(study / "scores.csv").groupby(["agent", "replicate"])["first_life_score"]
     wann, blind = (mean_and_margin(lives.mean()[agent]) for agent in ("wann_finetuned", "blind"))
     assert f"`wann_finetuned` scores {wann}, and `blind` {blind}." in PAGE
+    at_best_weight = pd.read_csv(study / "scores.csv").query("is_best_weight")["score"].mean()
+    assert f"best shared weight, `wann` scores {at_best_weight:.0f} " in PAGE
     steps = pd.read_csv(study / "runs.csv").query("agent != 'random'")["steps"]
     assert steps.between(0.98 * 2e6, 1.02 * 2e6).all()
 

@@ -1,4 +1,4 @@
-# Trials of search settings. Only the runs in this folder were made: see docs/explanation/results.md.
+# Trials of search settings.
 study: trials
 games: [battle_zone, name_this_game, phoenix]
 observations: [ram]
