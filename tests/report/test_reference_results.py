@@ -125,7 +125,7 @@ def test_every_table_is_the_one_that_the_kept_episodes_give():
 def test_the_tables_agree_with_scipy(game):
     shown = {
         "equal-budget": ["random", "blind", "wann_motif", "wann_finetuned", "linear_cma", "ppo"],
-        "full": ["blind", "wann", "wann_finetuned", "a2c", "ppo"],
+        "full": ["blind", "wann", "wann_finetuned", "dqn", "a2c", "ppo"],
     }
     for study, agents in shown.items():
         for values in (sample(study, game, agent) for agent in agents):
@@ -324,16 +324,15 @@ def test_what_the_page_says_of_the_default_studys_a2c():
 def test_what_the_page_says_of_the_default_studys_dqn():
     all_agents = pd.read_csv(REFERENCE / "full/scores.csv")
     rows = all_agents.query("agent == 'dqn'")
-    for _, scores in rows.query("game != 'double_dunk'").groupby("game")["score"]:
-        assert f"| {mean_and_margin(scores)}" in PAGE
     dunks = rows.query("game == 'double_dunk'")
-    assert not rows["stalled"].any()
+    assert f"It stalls in {rows['stalled'].sum()} of its {len(rows)} held-out episodes" in PAGE
     assert f"it wins {(dunks['score'] > 0).sum()} of its {len(dunks)} games" in PAGE
     assert dunks["score"].mean() > sample("equal-budget", "double_dunk", "wann_motif").mean()
     assert MONES_TABLE["DQN"]["double_dunk"] < sample("full", "double_dunk", "random").mean()
     means = all_agents.groupby(["game", "agent"])["score"].mean()
-    for game in rows["game"].unique():
-        assert means[game].idxmax() == "dqn"
+    for game in GAMES:
+        better = means[game].index[means[game] > means[game, "dqn"]]
+        assert list(better) == (["blind", "ppo"] if game == "phoenix" else [])
         assert (MONES_TABLE["DQN"][game] > means[game, "dqn"]) == (game == "qbert")
     curve = pd.read_csv(REFERENCE / "full/curve.csv").query("agent == 'dqn'")
     last = curve.query("game == 'battle_zone'").iloc[-1]

@@ -1,4 +1,4 @@
-# The WANNs of `rgb160` on a VAE of the default size, which needs a GPU. Nothing else changes.
+# The WANNs of `rgb160` on a VAE of the default size, best trained on a GPU. Nothing else changes.
 # This study was planned after that one had been scored. PPO reads no VAE, so it is not repeated.
 
 study: rgb160-full-vae
