@@ -86,26 +86,26 @@ def first_life(study: Kept, agents: Sequence[str]) -> str:
 def leads(study: Kept, agents: Sequence[str]) -> str:
     """The report's difference between the first agent and each other, uncorrected."""
     first, *others = agents
+    ours = _of(study.scores, first)
 
-    def row(games: dict[str, Game], other: str) -> list[str]:
-        label, cells = f"`{other}`", []
-        for name in study.games:
-            of_game = study.scores[study.scores["game"] == name]
-            ours, theirs = (of_game[of_game["name"] == each] for each in (first, other))
-            if ours.empty or theirs.empty or _stalls(ours):
-                cells.append(STALLS * _stalls(ours))
-                continue
-            found = difference(games[name], _entry(games[name], ours), _entry(games[name], theirs))
-            if found.opponent.is_best_weight:
-                label = f"`{other}` at its best weight"
-            cells.append(_lead(study, found))
-        return [label, *cells]
+    def cell(found: Difference | None) -> str:
+        if found is None or found.is_awaited:
+            return ""
+        return STALLS if any(run.stalls for run in found.agent.runs) else _lead(study, found)
 
-    for agent in agents:
-        _of(study.scores, agent)
+    def row(games: Sequence[Game], other: str) -> list[str]:
+        theirs = _of(study.scores, other)
+        found = {
+            game.name: difference(game, agent, opponent)
+            for game in games
+            if (agent := _entry(game, ours)) and (opponent := _entry(game, theirs))
+        }
+        at_best_weight = any(each.opponent.is_best_weight for each in found.values())
+        label = f"`{other}`" + " at its best weight" * at_best_weight
+        return [label, *(cell(found.get(game)) for game in study.games)]
+
     with rebuilt(study.folder) as whole:
-        games = {game.name: game for game in whole.games}
-        return study.table("Lead over", [row(games, other) for other in others])
+        return study.table("Lead over", [row(whole.games, other) for other in others])
 
 
 def replays(study: Kept, agents: Sequence[str]) -> str:
@@ -172,10 +172,8 @@ def _sample(rows: pd.DataFrame, column: str = "score") -> pd.Series:
     return rows.groupby(unit)[column].mean()
 
 
-def _entry(game: Game, rows: pd.DataFrame) -> Entry:
-    observation, agent = rows[["observation", "agent"]].iloc[0]
-    (entry,) = (each for each in game.finished(observation) if each.agent == agent)
-    return entry
+def _entry(game: Game, rows: pd.DataFrame) -> Entry | None:
+    return game.entry(*rows[["observation", "agent"]].iloc[0])
 
 
 def _lead(study: Kept, found: Difference) -> str:

@@ -29,7 +29,6 @@ PAGE = " ".join((CHECKOUT / "docs/explanation/results.md").read_text().replace("
 RUN = ["game", "observation", "agent", "replicate"]
 WIN, LOSS, UNDECIDED = "**beats**", "**loses to**", "cannot tell"
 GAMES = ["battle_zone", "double_dunk", "name_this_game", "phoenix", "qbert"]
-PAIR = ("wann_motif", "ppo")
 MONES_CAPS = {"mone-2023": "375", "mone-2023-1500": "1,500"}
 MONES_TABLE = pd.DataFrame(  # his Table 2
     {
@@ -178,17 +177,18 @@ def test_ppo_stalls_in_two_games_and_has_the_higher_mean_in_the_others():
 
 
 def test_the_win_in_double_dunk_rests_on_counting_a_stall_as_random_play():
-    real, p_value = difference_of_agents(*(episodes("double_dunk", a) for a in PAIR))
+    pair = ["wann_motif", "ppo"]
+    real, p_value = difference_of_agents(*(episodes("double_dunk", agent) for agent in pair))
     assert f"leads by {real.value:.1f} ({real.low:.1f} to {real.high:.1f}), which would not" in PAGE
     with rebuilt(REFERENCE / "equal-budget") as study:
         found = (verdict.difference for verdict in Verdicts(study).main)
         p_values = {(d.game.name, d.agent.agent, d.opponent.agent): d.p_value for d in found}
         with theme():
             (plot,) = efficiency.across_games(study, colours_for(study.agents()))
-    del p_values["double_dunk", *PAIR]
+    del p_values["double_dunk", *pair]
     assert len(p_values) == 14 and holm([p_value, *p_values.values()])[0] > 0.05
 
-    wann, ppo = plot.data.groupby("agent")["per_cent_of_human"].last()[list(PAIR)]
+    wann, ppo = plot.data.groupby("agent")["per_cent_of_human"].last()[pair]
     curves = pd.read_csv(REFERENCE / "equal-budget/curve.csv").query("agent == 'ppo'")
     ends = curves.groupby(["game", "replicate"])["score"].last()
     real_ppo = interquartile_mean([per_cent_of_human(g, ends[g].to_numpy()) for g in GAMES])
@@ -435,6 +435,18 @@ def filled_with_fewer_runs_of_ppo(request, runs, folder):
 def test_a_lead_has_no_interval_against_a_single_run_and_no_value_for_stalling(tmp_path):
     page = filled_with_fewer_runs_of_ppo("leads equal-budget wann_finetuned ppo", 1, tmp_path)
     assert "| `ppo` | -20,047 | † | 3,032† |" in page
+
+
+def test_a_lead_is_empty_where_the_opponent_has_no_run(tmp_path):
+    study = shutil.copytree(REFERENCE / "equal-budget", tmp_path / "equal-budget")
+    archive = study / "double_dunk" / ARCHIVE
+    pack({name: data for name, data in unpacked(archive).items() if "/ppo/" not in name}, archive)
+    for table in (study / "scores.csv", study / "runs.csv"):
+        pd.read_csv(table).query("agent != 'ppo' | game != 'double_dunk'").to_csv(
+            table, index=False
+        )
+    request = "<!-- kept: leads equal-budget wann_finetuned ppo -->\n<!-- end -->"
+    assert ") |  | 3,032 (" in write_tables.filled(request, tmp_path)
 
 
 def test_a_verdict_is_corrected_for_all_main_comparisons_and_its_interval_is_not(tmp_path):
